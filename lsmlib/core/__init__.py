@@ -1,0 +1,1 @@
+"""The types that every step shares: grid, factor, layer and study."""

@@ -1,0 +1,21 @@
+"""The error for mistakes that a user can mend."""
+
+
+class InputError(ValueError):
+    """One or more problems in a user's files or parameters.
+
+    Each problem names the file or parameter, the cause and the remedy. The command line
+    and the notebooks show it without a traceback.
+    """
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        if len(self.problems) == 1:
+            return self.problems[0]
+        return "\n".join([f"{len(self.problems)} problems:", *(f"- {p}" for p in self.problems)])
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]

@@ -1,0 +1,26 @@
+"""An array on disk that is read in parts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One value a cell, in a ``.npy`` file: rows by columns for a grid, flat for a table.
+
+    The file is mapped only during a read, so many layers hold no memory between reads.
+    """
+
+    path: Path
+
+    def __getitem__(self, part: Any) -> NDArray:
+        """Read a part, such as ``layer[rows]``, ``layer[::4, ::4]`` or ``layer[:]``."""
+        return np.array(np.load(self.path, mmap_mode="r")[part])
+
+    def take(self, cells: ArrayLike) -> NDArray:
+        """Read the values of the numbered cells."""
+        return np.asarray(np.load(self.path, mmap_mode="r")).reshape(-1).take(np.asarray(cells))

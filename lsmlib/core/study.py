@@ -1,0 +1,124 @@
+"""A study: factors on one grid, or in one table, and the landslides on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pyproj import CRS
+
+from lsmlib.core.factor import Factor
+from lsmlib.core.grid import TILE, WINDOW_CELLS, Grid
+from lsmlib.core.layer import Layer
+
+OUTSIDE, MAPPED, NO_DATA = 0, 1, 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """All that a method needs to know about an area. A table's rows count as its cells.
+
+    Attributes
+    ----------
+    name, synthetic
+        What results are labelled with.
+    crs
+        The metric reference system of the grid, or of ``points``.
+    grid, points
+        A raster study has a grid. A table study has x and y of each row instead.
+    factors, layers
+        Each factor's meaning, and its float32 values.
+    status
+        uint8: 0 outside the area, 1 mapped, 2 inside but without data for some factor.
+        On mapped cells only circular factors can be NaN.
+    cells
+        The number of mapped cells.
+    landslides
+        One row for each landslide used, indexed from 0: its representative ``cell``, its
+        ``year`` (NaN if unknown), and its ``group``. Landslides that share a cell, or a table's
+        coordinates, share a group, and a group is never split.
+    footprints
+        ``landslide`` and ``cell`` for every mapped cell that a used landslide covers.
+    dropped
+        How many landslides were dropped, by reason.
+    elevation
+        For the hillshade.
+    zones, zone_names
+        Each cell's position in ``zone_names``, as int16. Every mapped cell has a zone.
+    rain
+        Kriged rain by year.
+    truth
+        A twin's true susceptibility: the chance that a cell holds a landslide.
+    missing
+        For each factor with gaps, the number of cells inside the area without its data.
+    left_out
+        Factors of the study file that are not used, with the reason.
+    inputs
+        SHA-256 of each input file, by its name relative to the study file.
+    """
+
+    name: str
+    crs: CRS
+    grid: Grid | None
+    factors: dict[str, Factor]
+    layers: dict[str, Layer]
+    status: Layer
+    cells: int
+    landslides: pd.DataFrame
+    footprints: pd.DataFrame
+    dropped: dict[str, int] = field(default_factory=dict)
+    synthetic: bool = False
+    points: NDArray | None = None
+    elevation: Layer | None = None
+    zones: Layer | None = None
+    zone_names: tuple[str, ...] = ()
+    rain: dict[int, Layer] = field(default_factory=dict)
+    truth: Layer | None = None
+    missing: dict[str, int] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        counts = f"{self.cells:,} cells, {len(self.landslides):,} landslides"
+        return f"Study({self.name!r}: {counts}, {len(self.factors)} factors)"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of every layer."""
+        return self.grid.shape if self.grid else (len(np.asarray(self.points)),)
+
+    def coordinates(self, cells: NDArray) -> NDArray:
+        """Return x and y of the cells in metres, one row a cell."""
+        return self.grid.centres(cells) if self.grid else np.asarray(self.points)[cells]
+
+    def table(self, cells: NDArray, names: Sequence[str] | None = None) -> pd.DataFrame:
+        """Return the factors at mapped cells, with categories as pandas categoricals."""
+        columns = {}
+        for name in self.factors if names is None else names:
+            values = self.layers[name].take(cells)
+            if categories := self.factors[name].categories:
+                values = pd.Categorical.from_codes(values.astype(np.int32), categories)
+            columns[name] = values
+        table = pd.DataFrame(columns, copy=False)
+        table.attrs["factors"] = self.factors
+        return table
+
+    def windows(self, cells: int = WINDOW_CELLS) -> Iterator[slice]:
+        """Yield the bands of rows in which the study is read and mapped."""
+        if self.grid:
+            yield from self.grid.windows(cells)
+        else:
+            yield from (slice(start, start + cells) for start in range(0, self.shape[0], cells))
+
+    def mapped_cells(self, window: slice) -> NDArray:
+        """Return a window's mapped cells, tile by tile, so that neighbours stay together."""
+        mapped = self.status[window] == MAPPED
+        if not self.grid:
+            return np.flatnonzero(mapped) + window.start
+        rows, width = mapped.shape
+        cells = np.full((-(-rows // TILE) * TILE, -(-width // TILE) * TILE), -1, np.int64)
+        numbers = np.arange(mapped.size).reshape(mapped.shape) + window.start * width
+        cells[:rows, :width] = np.where(mapped, numbers, -1)
+        tiled = cells.reshape(-1, TILE, cells.shape[1] // TILE, TILE).swapaxes(1, 2).ravel()
+        return tiled[tiled >= 0]
