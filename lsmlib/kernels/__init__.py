@@ -1,0 +1,1 @@
+"""Fast, exact stand-ins for the predictions of fitted scikit-learn models."""
