@@ -1,0 +1,1 @@
+"""Statistics on arrays and tables. Nothing here opens a file."""
