@@ -6,20 +6,21 @@ child begins at leaf ``middle``, gives
 
     S[middle] = S[end] | (S[first] & rows that its test sends right)
 
-so a split costs two vector operations for the whole block, and no branch. The Gray code of
-the leaf's number changes one bit from each leaf to the next, so each of its bits is the
-exclusive or of some of the ``S[k]``. A table then turns the code into the leaf's value.
+so a split costs two vector operations for the whole block, and no branch. Give each distinct
+leaf value a code. The rows whose code has a certain bit are the exclusive or of the ``S[k]`` at
+which that bit changes from leaf ``k - 1`` to leaf ``k``. Most trees need one bit, so several
+trees share a code, and a table turns it into the sum of their values.
 
 The vector operations are plain LLVM, which fits them to any processor. They stay in this file
 because numba renews a cached kernel only when the kernel's own file changes.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types, uint32, uint64
-from numba.extending import intrinsic
+from numba import extending, njit, types, uint32, uint64
+from numba.core import cgutils
 from numpy.typing import NDArray
 
 BLOCK = 512
@@ -27,6 +28,36 @@ WORDS = BLOCK // 64
 # Up to this many thresholds, comparing a column with each is faster than searching among them.
 FEW = 24
 _SET = ir.VectorType(ir.IntType(64), WORDS)
+# Callers leave out an intrinsic's first argument, which a type checker cannot know.
+intrinsic: Any = extending.intrinsic
+
+
+class Layout(NamedTuple):
+    """Trees, as the arrays that `sum_of_trees` reads.
+
+    Attributes
+    ----------
+    thresholds, column_starts
+        Each column's distinct thresholds, ascending, and where each column's begin.
+    splits
+        One row a split, parents first: its ``middle``, ``first`` and ``end`` leaf, and its
+        position in ``thresholds``.
+    changes, bit_starts
+        For each bit of each tree's code, highest first, the leaves at which it changes; and
+        where each bit's begin.
+    values
+        Tables from code to value. Trees that share a code have one, which the last of them owns.
+    tree_starts
+        Where each tree begins in ``splits``, ``bit_starts`` and ``values``.
+    """
+
+    thresholds: NDArray
+    column_starts: NDArray
+    splits: NDArray
+    changes: NDArray
+    bit_starts: NDArray
+    values: NDArray
+    tree_starts: NDArray
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
@@ -59,14 +90,21 @@ def _split(_: Any, sets: Any, middle: Any, first: Any, end: Any, tests: Any, tes
 
 
 @intrinsic
-def _toggle(_: Any, sets: Any, target: Any, source: Any) -> Any:
-    """``sets[target] ^= sets[source]``"""
+def _parity(_: Any, sets: Any, target: Any, members: Any, start: Any, stop: Any) -> Any:
+    """``sets[target]`` = the exclusive or of ``sets[members[start:stop]]``"""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        rows = [_address(context, builder, sets, arguments[0], i, _SET) for i in arguments[1:]]
-        builder.store(builder.xor(*(builder.load(row, align=8) for row in rows)), rows[0], align=8)
+        def row(index: Any) -> Any:
+            return _address(context, builder, sets, arguments[0], index, _SET)
 
-    return types.void(sets, uint64, uint64), build
+        total = cgutils.alloca_once_value(builder, _SET(None))
+        with cgutils.for_range(builder, arguments[4], start=arguments[3]) as loop:
+            member = _address(context, builder, members, arguments[2], loop.index, ir.IntType(32))
+            found = builder.load(row(builder.load(member)), align=8)
+            builder.store(builder.xor(builder.load(total), found), total)
+        builder.store(builder.load(total), row(arguments[1]), align=8)
+
+    return types.void(sets, uint64, members, uint64, uint64), build
 
 
 @intrinsic
@@ -74,7 +112,8 @@ def _above(_: Any, column: Any, word: Any, threshold: Any) -> Any:
     """Return one bit for each of 64 values: whether it exceeds the threshold."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        run = _address(context, builder, column, *arguments[:2], ir.VectorType(ir.FloatType(), 64))
+        vector = ir.VectorType(ir.FloatType(), 64)
+        run = _address(context, builder, column, arguments[0], arguments[1], vector)
         limit = _repeat(builder, arguments[2], 64)
         above = builder.fcmp_ordered(">", builder.load(run, align=4), limit)
         return builder.bitcast(above, ir.IntType(64))
@@ -88,7 +127,7 @@ def _append_bits(_: Any, codes: Any, word: Any, bits: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.IntType(16), 64)
-        run = _address(context, builder, codes, *arguments[:2], vector)
+        run = _address(context, builder, codes, arguments[0], arguments[1], vector)
         flags = builder.bitcast(arguments[2], ir.VectorType(ir.IntType(1), 64))
         old = builder.load(run, align=2)
         builder.store(builder.sub(builder.add(old, old), builder.sext(flags, vector)), run, align=2)
@@ -139,70 +178,59 @@ def _search(column: NDArray, thresholds: NDArray, tests: NDArray, free: int, pla
         if below[row]:
             tests[place[uint32(below[row] - 1)], row >> 6] |= uint64(1) << uint64(row & 63)
     for index in range(free, last):
-        _toggle(tests, index + 1, index)
+        _split(tests, index + 1, index, index + 1, tests, index)  # the union of the two
     return last + 1
 
 
 @njit(cache=True, nogil=True)
-def _add_leaves(sets: NDArray, leaves: int, values: NDArray, codes: NDArray, sums: NDArray) -> None:
-    """Add to each row's sum the value of its leaf. ``values`` is indexed by Gray code."""
-    codes.fill(0)
-    step = len(values) // 2
-    while step:
-        for leaf in range(3 * step, leaves, 2 * step):
-            _toggle(sets, step, leaf)
-        for word in range(WORDS):
-            _append_bits(codes, word, sets[uint64(step), word])
-        step //= 2
-    for row in range(BLOCK):
-        sums[row] += values[codes[row]]
+def _vote(layout: Layout, tests: NDArray, place: NDArray, sets: NDArray, sums: NDArray) -> None:
+    """Add every tree's value to the sums of one block of rows."""
+    splits, changes, bit_starts = layout.splits, layout.changes, layout.bit_starts
+    starts, values = layout.tree_starts, layout.values
+    codes = np.zeros(BLOCK, np.uint16)
+    spare = len(sets) - 1
+    sets[0].fill(~uint64(0))
+    for tree in range(len(starts) - 1):
+        sets[starts[tree + 1, 0] - starts[tree, 0] + 1].fill(0)
+        for index in range(uint64(starts[tree, 0]), uint64(starts[tree + 1, 0])):
+            test = place[splits[index, 3]]
+            _split(sets, splits[index, 0], splits[index, 1], splits[index, 2], tests, test)
+        for bit in range(starts[tree, 1], starts[tree + 1, 1]):
+            _parity(sets, spare, changes, bit_starts[bit], bit_starts[bit + 1])
+            for word in range(WORDS):
+                _append_bits(codes, word, sets[spare, word])
+        if starts[tree, 2] < starts[tree + 1, 2]:
+            table = values[starts[tree, 2] :]
+            for row in range(BLOCK):
+                sums[row] += table[codes[row]]
+            codes.fill(0)
 
 
 @njit(cache=True, nogil=True)
-def sum_of_trees(
-    flat: NDArray,
-    rows: int,
-    steps: tuple[int, int],
-    thresholds: NDArray,
-    column_starts: NDArray,
-    splits: NDArray,
-    values: NDArray,
-    tree_starts: NDArray,
-) -> NDArray:
-    """Return the sum over trees of each row's leaf value.
+def sum_of_trees(layout: Layout, flat: NDArray, rows: int, steps: tuple[int, int]) -> NDArray:
+    """Return the sum over the trees for each row of a table.
 
-    The table's entry (row, column) is ``flat[row * steps[0] + column * steps[1]]``. The other
-    arrays are described in `lsmlib.kernels.forest.Layout`.
+    The table's entry (row, column) is ``flat[row * steps[0] + column * steps[1]]``.
     """
-    columns = len(column_starts) - 1
-    sums = np.zeros(rows + BLOCK)
-    column, codes = np.zeros(BLOCK, np.float32), np.empty(BLOCK, np.uint16)
+    thresholds, starts, trees = layout.thresholds, layout.column_starts, layout.tree_starts
+    most_splits = room = 0
+    for tree in range(len(trees) - 1):
+        most_splits = max(most_splits, trees[tree + 1, 0] - trees[tree, 0])
+    for index in range(len(starts) - 1):
+        room += min(starts[index + 1] - starts[index], BLOCK) + 1
+    sets, tests = _new_sets(most_splits + 3), _new_sets(room)
     place = np.empty(len(thresholds), np.uint32)
-    most_leaves = room = 0
-    for tree in range(len(tree_starts) - 1):
-        most_leaves = max(most_leaves, tree_starts[tree + 1, 0] - tree_starts[tree, 0] + 1)
-    for index in range(columns):
-        room += min(column_starts[index + 1] - column_starts[index], BLOCK) + 1
-    sets, tests = _new_sets(most_leaves + 1), _new_sets(room)
-    sets[0].fill(~uint64(0))
+    sums, column = np.zeros(rows + BLOCK), np.zeros(BLOCK, np.float32)
     for start in range(0, rows, BLOCK):
         free = 0
-        for index in range(columns):
-            part = slice(column_starts[index], column_starts[index + 1])
+        for index in range(len(starts) - 1):
             source = flat[start * steps[0] + index * steps[1] :]
             for row in range(min(BLOCK, rows - start)):
                 column[row] = source[uint64(row * steps[0])]
+            part = slice(starts[index], starts[index + 1])
             if part.stop - part.start <= FEW:
                 free = _compare(column, thresholds[part], tests, free, place[part])
             else:
                 free = _search(column, thresholds[part], tests, free, place[part])
-        for tree in range(len(tree_starts) - 1):
-            own = splits[tree_starts[tree, 0] : tree_starts[tree + 1, 0]]
-            sets[len(own) + 1].fill(0)
-            for index in range(len(own)):
-                _split(
-                    sets, own[index, 0], own[index, 1], own[index, 2], tests, place[own[index, 3]]
-                )
-            table = values[tree_starts[tree, 1] : tree_starts[tree + 1, 1]]
-            _add_leaves(sets, len(own) + 1, table, codes, sums[start : start + BLOCK])
+        _vote(layout, tests, place, sets, sums[start:])
     return sums[:rows]

@@ -1,39 +1,18 @@
 """A fitted forest's probabilities, many times as fast as its own ``predict_proba``."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from lsmlib.kernels.arrays import as_table, read_only
-from lsmlib.kernels.bitsets import sum_of_trees
+from lsmlib.kernels.bitsets import Layout, sum_of_trees
 
 # The bit sets visit every node, so past this size one walk a row is as fast.
 MOST_LEAVES = 8_192
-
-
-class Layout(NamedTuple):
-    """Trees, as the arrays that `lsmlib.kernels.bitsets.sum_of_trees` reads.
-
-    Attributes
-    ----------
-    thresholds, column_starts
-        Each column's distinct thresholds, ascending, and where each column's begin.
-    splits
-        One row a split, parents first: its ``middle``, ``first`` and ``end`` leaf, and its
-        position in ``thresholds``.
-    values
-        Each tree's leaf values, placed by the Gray code of the leaf's number.
-    tree_starts
-        Where each tree begins in ``splits`` and in ``values``.
-    """
-
-    thresholds: NDArray
-    column_starts: NDArray
-    splits: NDArray
-    values: NDArray
-    tree_starts: NDArray
+# Trees share a code while it has no more bits than this, so that its table stays small.
+SHARED_BITS = 8
 
 
 class FastForest:
@@ -78,7 +57,7 @@ class FastForest:
         by_column = table.strides[0] < table.strides[1]
         flat = read_only(table.ravel("F" if by_column else "C"))
         steps = (1, len(table)) if by_column else (self._columns, 1)
-        sums = sum_of_trees(flat, len(table), steps, *map(read_only, layout))
+        sums = sum_of_trees(Layout(*map(read_only, layout)), flat, len(table), steps)
         if np.isnan(flat.min()):
             gaps = np.isnan(table).any(axis=1)
             sums[gaps] = _walk(self._small, np.ascontiguousarray(table[gaps]))
@@ -93,29 +72,56 @@ def _walk(trees: list, table: NDArray) -> NDArray:
 
 
 def _lay_out(trees: list, columns: int) -> Layout:
-    splits, values, features, limits = [], [], [], []
-    for tree in trees:
-        children = read_only(tree.children_left), read_only(tree.children_right)
-        order, first, end = _number_leaves(*children)
-        is_leaf = children[0][order] < 0
-        nodes, leaves = order[~is_leaf], order[is_leaf]
-        splits.append(np.column_stack([first[children[1][nodes]], first[nodes], end[nodes]]))
-        features.append(tree.feature[nodes])
-        limits.append(tree.threshold[nodes])
-        values.append(np.zeros(1 << len(nodes).bit_length()))
-        values[-1][first[leaves] ^ (first[leaves] >> 1)] = tree.value[leaves, 0, 1]
-    # Complex numbers sort by their real part first: here by column, then by threshold.
-    pairs = np.concatenate(features).astype(np.complex64)
-    pairs.imag = _round_down(np.concatenate(limits))
-    tests, positions = np.unique(pairs, return_inverse=True)
-    sizes = [(len(own), len(table)) for own, table in zip(splits, values, strict=True)]
+    splits, pairs, leaf_values = zip(*map(_describe, trees), strict=True)
+    changes, tables = zip(*map(_encode, leaf_values), strict=True)
+    values = _share_codes(tables)
+    tests, positions = np.unique(np.concatenate(pairs), return_inverse=True)
+    bits = [leaves for own in changes for leaves in own]
+    sizes = [list(map(len, parts)) for parts in zip(splits, changes, values, strict=True)]
     return Layout(
         thresholds=tests.imag.copy(),
         column_starts=np.searchsorted(tests.real, np.arange(columns + 1)),
         splits=np.column_stack([np.concatenate(splits), positions]).astype(np.uint32),
+        changes=np.concatenate(bits).astype(np.uint32),
+        bit_starts=np.cumsum([0, *map(len, bits)]),
         values=np.concatenate(values),
-        tree_starts=np.cumsum([(0, 0), *sizes], axis=0),
+        tree_starts=np.cumsum([[0, 0, 0], *sizes], axis=0),
     )
+
+
+def _describe(tree: Any) -> tuple[NDArray, NDArray, NDArray]:
+    """Return a tree's splits, their tests, and its leaves' values from left to right."""
+    left, right = read_only(tree.children_left), read_only(tree.children_right)
+    order, first, end = _number_leaves(left, right)
+    nodes, leaves = order[left[order] >= 0], order[left[order] < 0]
+    # Complex numbers sort by their real part first: here by column, then by threshold.
+    tests = tree.feature[nodes].astype(np.complex64)
+    tests.imag = _round_down(tree.threshold[nodes])
+    values = np.empty(len(leaves))
+    values[first[leaves]] = tree.value[leaves, 0, 1]
+    return np.column_stack([first[right[nodes]], first[nodes], end[nodes]]), tests, values
+
+
+def _encode(values: NDArray) -> tuple[list[NDArray], NDArray]:
+    """Return the leaves at which each bit of the code changes, and the table of the code."""
+    distinct, positions, counts = np.unique(values, return_inverse=True, return_counts=True)
+    # The commonest values get the lowest codes, between which few bits change.
+    ranks = np.argsort(np.argsort(-counts))
+    bits = max(1, (len(distinct) - 1).bit_length())
+    table = np.zeros(1 << bits)
+    table[ranks] = distinct
+    changed = ranks[positions]
+    changed[1:] ^= changed[:-1].copy()
+    return [np.flatnonzero(changed & 1 << bit) for bit in reversed(range(bits))], table
+
+
+def _share_codes(tables: tuple[NDArray, ...]) -> list[NDArray]:
+    shared = list(tables)
+    for tree in range(1, len(shared)):
+        if len(shared[tree - 1]) * len(shared[tree]) <= 1 << SHARED_BITS:
+            shared[tree] = np.add.outer(shared[tree - 1], shared[tree]).ravel()
+            shared[tree - 1] = np.empty(0)
+    return shared
 
 
 def _round_down(thresholds: NDArray) -> NDArray:
