@@ -1,10 +1,10 @@
 """Limits that cut a continuous factor into classes."""
 
-import ckmeans
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lsmlib.core.errors import InputError
+from lsmlib.statistics.jenks import best_cuts
 
 MOST_CLASSES = 255
 
@@ -15,16 +15,22 @@ def natural_breaks(values: ArrayLike, classes: int) -> NDArray:
     Each limit is the smallest value of the class above it. NaN and infinite values are ignored.
     There are fewer classes if there are fewer distinct values.
 
+    Nothing is sampled. At any size, no other limits do better by more than rounding, which is
+    about 1e-14 of the sum of squares about the median. The cost is little more than that of a
+    sorted copy.
+
     Examples
     --------
     >>> natural_breaks([1, 2, 3, 10, 11, 50], 3)
     array([10., 50.])
     """
-    finite = _finite(values, classes)
-    if not finite.size:
-        return finite
-    clusters = ckmeans.ckmeans(finite, min(classes, finite.size))
-    return np.unique([cluster[0] for cluster in clusters])[1:]
+    _check_classes(classes)
+    numbers = np.asarray(values)
+    ordered = np.array(numbers, np.float32 if numbers.dtype == np.float32 else float).ravel("K")
+    ordered.sort()
+    largest = np.finfo(ordered.dtype).max
+    finite = ordered[ordered.searchsorted(-largest) : ordered.searchsorted(largest, side="right")]
+    return finite[best_cuts(finite, classes)].astype(float) if finite.size else np.empty(0)
 
 
 def equal_interval_breaks(values: ArrayLike, classes: int) -> NDArray:
@@ -80,10 +86,14 @@ def classify(values: ArrayLike, breaks: ArrayLike) -> NDArray:
     return np.where(np.isnan(numbers), -1, np.searchsorted(limits, numbers, side="right"))
 
 
-def _finite(values: ArrayLike, classes: int) -> NDArray:
+def _check_classes(classes: int) -> None:
     if not isinstance(classes, int | np.integer) or not 1 <= classes <= MOST_CLASSES:
         raise InputError(
             f"The number of classes is {classes!r}. Give a whole number from 1 to {MOST_CLASSES}."
         )
+
+
+def _finite(values: ArrayLike, classes: int) -> NDArray:
+    _check_classes(classes)
     numbers = np.asarray(values, dtype=float).ravel()
     return numbers[np.isfinite(numbers)]

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from lsmlib.core.errors import InputError
@@ -66,6 +66,22 @@ def factor_detector(
     return pd.DataFrame({"q": q, "p": p, "p_anova": p_anova}, index=index)
 
 
+def q_from_counts(landslides: ArrayLike, cells: ArrayLike) -> NDArray:
+    """Return q of "landslide or not" from each stratum's landslides and cells.
+
+    The strata run along the last axis, so many samples can be scored at once.
+
+    Examples
+    --------
+    >>> q_from_counts([9, 1], [10, 10]).round(2).item()
+    0.64
+    """
+    hits, sizes = np.broadcast_arrays(np.asarray(landslides, float), np.asarray(cells, float))
+    within = (hits - hits**2 / np.where(sizes > 0, sizes, 1)).sum(axis=-1)
+    total = hits.sum(axis=-1) * (1 - hits.sum(axis=-1) / sizes.sum(axis=-1))
+    return (total - within) / np.where(total > 0, total, 1)
+
+
 def risk_detector(strata: pd.DataFrame, y: ArrayLike) -> pd.DataFrame:
     """Compare the mean of y in every two strata of each factor, by Welch's t-test.
 
@@ -97,7 +113,7 @@ def ecological_detector(strata: pd.DataFrame, y: ArrayLike) -> pd.DataFrame:
     left = pd.Series({name: 1 - factor.q(response) for name, factor in factors.items()})
     pairs = pd.DataFrame(combinations(factors, 2), columns=["first", "second"])
     ratio = (pairs["first"].map(left) / pairs["second"].map(left)).fillna(1).to_numpy(float)
-    freedom = len(strata) - 1
+    freedom = max(1, len(strata) - 1)
     tails = stats.f.cdf(ratio, freedom, freedom), stats.f.sf(ratio, freedom, freedom)
     return pairs.assign(f=ratio, p=np.minimum(1, 2 * np.minimum(*tails)))
 
