@@ -1,0 +1,34 @@
+import subprocess
+import sys
+
+FIRST_RUN = """
+import numpy as np
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from lsmlib.kernels.forest import FastForest
+from lsmlib.kernels.svm import FastSupportVectors
+from lsmlib.statistics.breaks import natural_breaks
+
+X = np.random.default_rng(0).random((5000, 2))
+sample = X[:50], X[:50, 0] > 0.5
+forest = FastForest(DecisionTreeClassifier().fit(*sample))
+machine = FastSupportVectors(SVC().fit(*sample))
+forest.predict(X), machine.decision_function(X)
+natural_breaks(X, 3), natural_breaks(X.astype(np.float32), 3)
+"""
+SECOND_RUN = f"""
+from numba.core import event
+
+with event.install_recorder("numba:compile") as compiled:
+    exec({FIRST_RUN!r})
+    frozen = np.broadcast_to(X.astype(np.float32), X.shape)
+    for table in frozen, np.asfortranarray(X), X[::2], X[:1], X > 0.5:
+        forest.predict(table), machine.decision_function(table), natural_breaks(table, 2)
+print(len(compiled.buffer))
+"""
+
+
+def test_a_second_process_compiles_nothing_even_for_other_kinds_of_array():
+    subprocess.run([sys.executable, "-c", FIRST_RUN], check=True)
+    assert subprocess.check_output([sys.executable, "-c", SECOND_RUN], text=True).strip() == "0"
