@@ -1,0 +1,1 @@
+"""Conditioning factors: array functions, and the layers that they fill."""

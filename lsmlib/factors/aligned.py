@@ -1,0 +1,108 @@
+"""Layers that are a user's rasters and polygons, brought onto the grid."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.layer import Layer
+from lsmlib.factors.shapes import band_of, burn, simple_parts
+from lsmlib.factors.store import Store, Stored, layer_writer, write_layer
+from lsmlib.inputs.entries import Source
+from lsmlib.inputs.rasters import Raster, class_names, read_onto
+from lsmlib.inputs.values import refuse_unless_bearings, refuse_unless_classes
+
+
+def elevation_layer(store: Store, raster: Raster, metres: float) -> Stored:
+    """Return the DEM in metres. Cubic resampling leaves no stripes in its derivatives."""
+    return store.layer(
+        ("elevation", raster.source, metres),
+        lambda: (band * metres for band in read_onto(raster, store.grid, "cubic")),
+    )
+
+
+def continuous_layer(store: Store, raster: Raster) -> Stored:
+    """Return a raster of measurements, resampled bilinearly."""
+    return store.layer(
+        ("continuous", raster.source), lambda: read_onto(raster, store.grid, "bilinear")
+    )
+
+
+def circular_layer(store: Store, raster: Raster) -> Stored:
+    """Return a raster of directions. Each cell takes the nearest, so 359° and 1° never give 180°."""
+
+    def fill(stored: Stored) -> None:
+        with (
+            layer_writer(stored.values, store.grid.shape) as append,
+            layer_writer(Layer(stored.folder / "gaps.npy"), store.grid.shape, bool) as append_gaps,
+        ):
+            for band in read_onto(raster, store.grid, "nearest"):
+                refuse_unless_bearings(str(raster.source), band)
+                append_gaps(np.isnan(band))
+                append(as_bearings(band))
+
+    return store.build(("circular", raster.source), fill)
+
+
+def as_bearings(degrees: NDArray) -> NDArray:
+    """Return directions in [0, 360), with NaN for the negative values that mark flat ground."""
+    degrees = degrees.astype(np.float32)
+    degrees[degrees < 0] = np.nan
+    degrees[degrees == 360] = 0
+    return degrees
+
+
+def categorical_layer(store: Store, raster: Raster, names: Mapping[str, str]) -> Stored:
+    """Return a raster of classes, as positions among those found on the grid."""
+    seen: dict[float, int] = {}
+
+    def in_order_of_sight() -> Iterator[NDArray]:
+        for band in read_onto(raster, store.grid, "nearest", np.float64):
+            positions, codes = pd.factorize(band.ravel())
+            refuse_unless_classes(str(raster.source), {*seen, *codes[:1000].tolist()})
+            known = [seen.setdefault(code, len(seen)) for code in codes.tolist()]
+            yield np.array([*known, -1], np.int16)[positions]
+
+    def fill(stored: Stored) -> None:
+        draft = Layer(stored.folder / "draft.npy")
+        write_layer(draft, store.grid.shape, in_order_of_sight(), np.int16)
+        given = {**class_names(raster.source), **names}
+        named = {code: given.get(str(int(code)), str(int(code))) for code in sorted(seen)}
+        categories = list(dict.fromkeys(named.values()))
+        lookup = np.array([*(categories.index(named[code]) for code in seen), np.nan], np.float32)
+        write_layer(stored.values, store.grid.shape, (lookup[draft[r]] for r in store.bands()))
+        stored.name_categories(categories)
+        draft.path.unlink()
+
+    return store.build(("categorical", raster.source, dict(names)), fill)
+
+
+def polygon_layer(
+    store: Store,
+    source: Source,
+    settings: tuple,
+    geometries: NDArray,
+    values: NDArray,
+    categories: tuple[str, ...] = (),
+) -> Stored:
+    """Return the value of the polygon over each cell's centre; the smaller of two that overlap."""
+
+    def fill(stored: Stored) -> None:
+        parts, owners = simple_parts(geometries)
+        if not (shapely.area(parts) > 0).any():
+            raise InputError(
+                f"{source} holds no polygons, so it covers no cells. Export it as polygons; "
+                "points and lines make factors with distance_to or density_of."
+            )
+        order = np.argsort(-shapely.area(parts), kind="stable")
+        order = order[(shapely.area(parts[order]) > 0) & ~np.isnan(values[owners[order]])]
+        polygons, burnt = parts[order], values[owners[order]]
+        bands = (burn(polygons, burnt, band_of(store.grid, rows)) for rows in store.bands())
+        write_layer(stored.values, store.grid.shape, bands)
+        if categories:
+            stored.name_categories(categories)
+
+    return store.build(("polygons", source, settings), fill)

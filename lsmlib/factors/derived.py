@@ -1,0 +1,109 @@
+"""Layers that are computed from the DEM or from gauges, band of rows by band of rows."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsmlib.core.errors import InputError
+from lsmlib.factors import hydrology, terrain
+from lsmlib.factors.bedding import BEDDING_CLASSES, bedding_structure
+from lsmlib.factors.distance import distance_to_segments
+from lsmlib.factors.kriging import fit_kriging
+from lsmlib.factors.shapes import band_of
+from lsmlib.factors.store import Store, Stored, write_layer
+from lsmlib.inputs.rasters import BAND_CELLS
+
+STREAM_AREA = 1.0
+
+
+def terrain_layer(store: Store, dem: Stored, name: str, radius: float | None = None) -> Stored:
+    """Return the layer of a function in `lsmlib.factors.terrain`."""
+    size = store.grid.cell_size
+    function = partial(getattr(terrain, name), cell_size=size)
+    cells = terrain.reach(radius, size)
+    if radius:
+        function = partial(function, radius=radius)
+    key = (name, dem, radius and cells)
+    return store.layer(key, lambda: with_margins(store, dem, function, cells + 1))
+
+
+def with_margins(
+    store: Store, dem: Stored, function: Callable[[NDArray], NDArray], margin: int
+) -> Iterator[NDArray]:
+    """Yield a neighbourhood function by bands, each computed with ``margin`` rows round it."""
+    for rows in store.bands(max(BAND_CELLS, 4 * margin * store.grid.width)):
+        top = max(rows.start - margin, 0)
+        yield function(dem.values[top : rows.stop + margin])[rows.start - top : rows.stop - top]
+
+
+def flow_layer(store: Store, dem: Stored) -> Stored:
+    """Return the flow accumulation, which is routed over the whole DEM at once."""
+    return store.layer(
+        ("flow", dem),
+        lambda: [hydrology.flow_accumulation(np.load(dem.values.path, mmap_mode="r"))],
+    )
+
+
+def flow_index_layer(store: Store, dem: Stored, name: str) -> Stored:
+    """Return ``twi``, ``spi`` or ``sti``."""
+
+    def bands() -> Iterator[NDArray]:
+        slope, flow = terrain_layer(store, dem, "slope").values, flow_layer(store, dem).values
+        for rows in store.bands():
+            yield getattr(hydrology, name)(flow[rows], slope[rows], store.grid.cell_size)
+
+    return store.layer((name, dem), bands)
+
+
+def stream_distance_layer(store: Store, dem: Stored, area: float | None) -> Stored:
+    """Return the distance to cells that drain ``area`` km². It is 0 everywhere if none does."""
+    grid = store.grid
+    least = (area or STREAM_AREA) * 1e6 / grid.cell_size**2
+
+    def bands() -> Iterator[NDArray]:
+        flow = flow_layer(store, dem).values
+        found = [np.flatnonzero(flow[r] >= least) + r.start * grid.width for r in store.bands()]
+        streams = np.tile(grid.centres(np.concatenate(found)), 2)
+        for rows in store.bands(max(BAND_CELLS, 4 * len(streams))):
+            band = band_of(grid, rows)
+            yield distance_to_segments(streams, band) if len(streams) else np.zeros(band.shape)
+
+    return store.layer(("streams", dem, least), bands)
+
+
+def kriged_layer(store: Store, points: NDArray, values: NDArray) -> Stored:
+    """Return readings kriged onto the grid."""
+
+    def bands() -> Iterator[NDArray]:
+        surface = fit_kriging(points, values)
+        return (surface.on(band_of(store.grid, rows)) for rows in store.bands())
+
+    return store.layer(("kriged", points.tolist(), values.tolist()), bands)
+
+
+def bedding_layer(
+    store: Store, dem: Stored, dip: Stored | float, direction: Stored | float, dip_name: str
+) -> Stored:
+    """Return the classes of bedding structure."""
+
+    def bands() -> Iterator[NDArray]:
+        slope, aspect = (terrain_layer(store, dem, name).values for name in ("slope", "aspect"))
+        for rows in store.bands():
+            dips, directions = (
+                angle.values[rows] if isinstance(angle, Stored) else np.float32(angle)
+                for angle in (dip, direction)
+            )
+            if np.any((dips < 0) | (dips > 90.001)):
+                raise InputError(
+                    f"{dip_name} holds dips outside 0 to 90 degrees. Check that dip and "
+                    "dip_direction are not swapped, and state its `nodata`."
+                )
+            yield bedding_structure(slope[rows], aspect[rows], dips, directions)
+
+    def fill(stored: Stored) -> None:
+        write_layer(stored.values, store.grid.shape, bands())
+        stored.name_categories(BEDDING_CLASSES)
+
+    return store.build(("bedding", dem, dip, direction), fill)

@@ -1,0 +1,88 @@
+"""Exact distances from cell centres to points, lines and polygons."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import shapely
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+
+from lsmlib.core.grid import Grid
+from lsmlib.factors.shapes import band_of, burn, segments_of, simple_parts
+
+_LEAF = 16
+
+
+def distance_to(geometries: ArrayLike, grid: Grid) -> NDArray:
+    """Return the distance in metres from each cell's centre to the nearest geometry.
+
+    Geometries are in the grid's CRS, and count wherever they lie. Inside a polygon it is 0.
+
+    >>> grid = Grid(None, west=0, north=10, cell_size=10, height=1, width=2)
+    >>> distance_to([shapely.Point(-25, 5)], grid).tolist()
+    [[30.0, 40.0]]
+    """
+    return next(distance_bands(geometries, grid, [slice(0, grid.height)]))
+
+
+def distance_bands(geometries: ArrayLike, grid: Grid, bands: Iterable[slice]) -> Iterator[NDArray]:
+    """Yield `distance_to` for each band of rows."""
+    parts, _ = simple_parts(geometries)
+    segments, polygons = segments_of(parts), parts[shapely.get_dimensions(parts) == 2]
+    for rows in bands:
+        band = band_of(grid, rows)
+        distances = distance_to_segments(segments, band)
+        if len(polygons):
+            distances[burn(polygons, 1, band) == 1] = 0
+        yield distances
+
+
+def distance_to_segments(segments: NDArray, grid: Grid) -> NDArray:
+    """Return the distance in metres to the nearest of ``segments``, whose rows are x, y, x, y."""
+    first = np.tile(grid.centres([0])[0], 2)
+    in_cells = (segments - first) / (grid.cell_size * np.array([1, -1, 1, -1]))
+    distances = np.empty(grid.shape, np.float32)
+    _fill_distances(np.ascontiguousarray(in_cells), grid.cell_size * 1.0, distances)
+    return distances
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _squared(x: float, y: float, run: float, rise: float, inverse: float) -> float:
+    along = min(max((x * run + y * rise) * inverse, 0.0), 1.0)
+    return (x - along * run) ** 2 + (y - along * rise) ** 2
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _fill_distances(segments: NDArray, cell_size: float, distances: NDArray) -> None:
+    """Halve the grid again and again, keeping for each block the segments that can be nearest."""
+    x, y = segments[:, 0].copy(), segments[:, 1].copy()
+    run, rise = segments[:, 2] - x, segments[:, 3] - y
+    inverse = 1 / np.maximum(run * run + rise * rise, 1e-30)
+    columns = (np.arange(_LEAF * _LEAF) % _LEAF).astype(np.float64)
+    rows = (np.arange(_LEAF * _LEAF) // _LEAF).astype(np.float64)
+    best, squares = np.empty(_LEAF * _LEAF), np.empty(len(x))
+    blocks = [(0, 0, distances.shape[0], distances.shape[1], np.arange(len(x)))]
+    while blocks:
+        top, left, height, width, near = blocks.pop()
+        middle_x, middle_y = left + (width - 1) / 2, top + (height - 1) / 2
+        for i, k in enumerate(near):
+            squares[i] = _squared(middle_x - x[k], middle_y - y[k], run[k], rise[k], inverse[k])
+        limit = np.sqrt(squares[: len(near)].min()) + np.hypot(height, width)
+        near = near[squares[: len(near)] <= limit * limit]
+        half = (max(height, width) + 2 * _LEAF - 1) // (2 * _LEAF) * _LEAF
+        if height > max(width, _LEAF):
+            blocks.append((top, left, half, width, near))
+            blocks.append((top + half, left, height - half, width, near))
+        elif width > _LEAF:
+            blocks.append((top, left, height, half, near))
+            blocks.append((top, left + half, height, width - half, near))
+        else:
+            best[:] = 1e300
+            for k in near:
+                east, south, dx, dy, scale = left - x[k], top - y[k], run[k], rise[k], inverse[k]
+                for i in range(_LEAF * _LEAF):
+                    square = _squared(east + columns[i], south + rows[i], dx, dy, scale)
+                    best[i] = min(best[i], square)
+            for i in range(height):
+                for j in range(width):
+                    distances[top + i, left + j] = np.sqrt(best[i * _LEAF + j]) * cell_size

@@ -1,0 +1,137 @@
+"""Flow over a DEM, and the indices that follow from it."""
+
+import heapq
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+MIN_GRADIENT = 0.001
+# A cell drains to one of its eight neighbours, in reading order, or is in one of these states.
+_OUTLET, _UNSEEN, _BLANK = 8, 9, 10
+
+
+def fill_depressions(elevation: NDArray) -> NDArray:
+    """Return the heights with each closed depression filled up to its outlet.
+
+    Water leaves at the DEM's edge and beside no data. The method is the priority flood of
+    Barnes et al. (2014), with the slope tracing of Zhou et al. (2016).
+    """
+    return _drain(elevation)[0][1:-1, 1:-1]
+
+
+def flow_accumulation(elevation: NDArray) -> NDArray:
+    """Return how many cells drain through each cell, itself included; NaN without data.
+
+    After `fill_depressions`, each cell drains to its steepest neighbour (D8; O'Callaghan and
+    Mark 1984), and a level cell drains towards the outlet of its flat.
+
+    >>> flow_accumulation(np.array([[9, 9, 9, 9], [9, 3, 4, 1], [9, 9, 9, 9]])).max().item()
+    12.0
+    """
+    directions = _drain(elevation)[1]
+    counts = _accumulate(directions.ravel(), _steps(directions.shape[1]))
+    cells = counts.reshape(directions.shape)[1:-1, 1:-1].astype(np.float32)
+    cells[cells == 0] = np.nan
+    return cells
+
+
+def twi(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
+    """Return the topographic wetness index, ln(a / tan β) (Beven and Kirkby 1979).
+
+    a is the catchment area per metre of contour: ``accumulation`` times ``cell_size``, in
+    metres. β is ``slope``, in degrees. tan β is at least 0.001, so flats have a finite value.
+    """
+    return np.log(accumulation * cell_size / np.maximum(np.tan(np.radians(slope)), MIN_GRADIENT))
+
+
+def spi(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
+    """Return the stream power index, a tan β, in metres (Moore et al. 1991). See `twi`."""
+    return accumulation * cell_size * np.tan(np.radians(slope))
+
+
+def sti(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
+    """Return the sediment transport index, (a / 22.13)^0.6 (sin β / 0.0896)^1.3.
+
+    It is from Moore and Wilson (1992). See `twi`.
+    """
+    return (accumulation * cell_size / 22.13) ** 0.6 * (np.sin(np.radians(slope)) / 0.0896) ** 1.3
+
+
+def _steps(width: int) -> NDArray:
+    return np.array([-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1])
+
+
+def _drain(elevation: NDArray) -> tuple[NDArray, NDArray]:
+    """Return filled heights and flow directions, both with a border of no data."""
+    heights = np.full(np.add(elevation.shape, 2), np.nan, np.float32)
+    heights[1:-1, 1:-1] = elevation
+    directions = np.where(np.isnan(heights), np.uint8(_BLANK), np.uint8(_UNSEEN))
+    steps = _steps(heights.shape[1])
+    _flood(heights.ravel(), directions.ravel(), steps)
+    _steepen(heights.ravel(), directions.ravel(), steps)
+    return heights, directions
+
+
+@njit(cache=True, nogil=True)
+def _flood(z: NDArray, directions: NDArray, steps: NDArray) -> None:
+    shore = [(z[0], 0) for _ in range(0)]
+    for cell in range(z.size):
+        if directions[cell] == _UNSEEN:
+            for k in range(8):
+                if directions[cell + steps[k]] == _BLANK:
+                    directions[cell] = _OUTLET
+                    shore.append((z[cell], cell))
+                    break
+    heapq.heapify(shore)
+    queue = np.empty(z.size, np.int32)
+    while shore:
+        level, queue[0] = heapq.heappop(shore)
+        head, tail = 0, 1
+        while head < tail:
+            cell, waits = queue[head], False
+            head += 1
+            for k in range(8):
+                other = cell + steps[k]
+                if directions[other] != _UNSEEN:
+                    continue
+                # Ground above a drained cell drains too. Lower ground waits for the water.
+                if z[cell] == level or z[other] > z[cell]:
+                    z[other], directions[other] = max(z[other], level), 7 - k
+                    queue[tail] = other
+                    tail += 1
+                else:
+                    waits = True
+            if waits:
+                heapq.heappush(shore, (z[cell], np.int64(cell)))
+
+
+@njit(cache=True, nogil=True)
+def _steepen(z: NDArray, directions: NDArray, steps: NDArray) -> None:
+    weights = np.array([0.5, 1, 0.5, 1, 1, 0.5, 1, 0.5]) ** 0.5
+    for cell in range(z.size):
+        if directions[cell] != _BLANK:
+            steepest, best = 0.0, np.int64(directions[cell])
+            for k in range(8):
+                drop = (z[cell] - z[cell + steps[k]]) * weights[k]
+                if drop > steepest:
+                    steepest, best = drop, k
+            directions[cell] = best
+
+
+@njit(cache=True, nogil=True)
+def _accumulate(directions: NDArray, steps: NDArray) -> NDArray:
+    counts, inflows = np.zeros(directions.size, np.int32), np.zeros(directions.size, np.int8)
+    for cell in range(directions.size):
+        counts[cell] = directions[cell] != _BLANK
+        if directions[cell] < _OUTLET:
+            inflows[cell + steps[directions[cell]]] += 1
+    for start in range(directions.size):
+        cell = start
+        while inflows[cell] == 0 and directions[cell] < _OUTLET:
+            below = cell + steps[directions[cell]]
+            counts[below] += counts[cell]
+            inflows[cell] = -1
+            inflows[below] -= 1
+            cell = below
+    return counts

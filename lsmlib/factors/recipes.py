@@ -1,0 +1,255 @@
+"""From a study file's entries to layers.
+
+A function here reads and checks its files at once, and returns a recipe for the work that needs
+the grid. So a study's files are all checked even if its DEM is not sound.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.factor import Factor
+from lsmlib.factors import aligned, derived
+from lsmlib.factors.density import are_lines, density_bands
+from lsmlib.factors.distance import distance_bands
+from lsmlib.factors.store import Store, Stored
+from lsmlib.inputs import columns
+from lsmlib.inputs.entries import Bedding, FactorEntry, Rain, Source, Zones
+from lsmlib.inputs.features import Features, place, read_features
+from lsmlib.inputs.files import RASTERS
+from lsmlib.inputs.rasters import open_raster, sample_values
+from lsmlib.inputs.site import Site
+from lsmlib.inputs.values import holds_bearings, is_named_aspect, refuse_unless_classes
+
+MIN_GAUGES, MAX_GAUGES = 4, 3000
+MAX_RADIUS_CELLS = 1000
+_REACH = 50_000
+_UNITS = {
+    **dict.fromkeys(("elevation", "relief", "tpi", "spi", "distance_to_streams"), "m"),
+    **dict.fromkeys(("curvature", "plan_curvature", "profile_curvature"), "1/100 m"),
+    **dict.fromkeys(("slope", "aspect"), "°"),
+}
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What recipes build on."""
+
+    site: Site
+    store: Store
+    dem: Stored
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A factor's meaning, and how to make its layer.
+
+    ``prepare`` does all that can fail or leave gaps. It returns the layer, or, for a costly
+    factor, a function that computes it.
+    """
+
+    factor: Factor
+    prepare: Callable[[Ground], Stored | Callable[[], Stored]]
+
+
+def factor_recipe(name: str, entry: FactorEntry) -> Recipe:
+    """Return the recipe for one of a study file's factors."""
+    if entry.terrain:
+        recipe = _terrain(name, entry.terrain, entry)
+    elif entry.raster:
+        recipe = _raster(name, entry.raster, entry)
+    elif entry.vector:
+        recipe = _vector(
+            entry.vector, str(entry.column), entry.categorical is not False, entry.names
+        )
+    elif entry.distance_to:
+        recipe = _distance(entry.distance_to)
+    elif entry.density_of and entry.radius:
+        recipe = _density(entry.density_of, entry.radius)
+    elif entry.krige:
+        recipe = _kriged(entry.krige, str(entry.column))
+    else:
+        assert entry.bedding
+        recipe = _bedding(entry.bedding)
+    if entry.breaks and recipe.factor.kind == "categorical":
+        raise InputError(f"factors.{name} has breaks, so it needs `categorical: false`.")
+    unit, source = entry.unit or recipe.factor.unit, entry.terrain or entry.kind
+    factor = replace(recipe.factor, unit=unit, breaks=entry.breaks, source=source)
+    return Recipe(factor, recipe.prepare)
+
+
+def zones_recipe(zones: Zones) -> Recipe:
+    """Return the recipe for the zones."""
+    if zones.path.suffix.lower() in RASTERS:
+        return _classes(zones, zones.names)
+    if zones.column is None:
+        raise InputError(f"{zones}: name the zones' column, as {{path: {zones}, column: NAME}}.")
+    return _vector(zones, zones.column, True, zones.names)
+
+
+def boundary_recipe(source: Source) -> Recipe:
+    """Return the recipe for a layer that is 1 inside the boundary and NaN outside."""
+    features = read_features(source)
+    return Recipe(Factor(), partial(_polygons, features, (), np.ones(len(features.geometries)), ()))
+
+
+def continuous_recipe(source: Source) -> Recipe:
+    """Return the recipe for a raster of measurements."""
+    raster = open_raster(source)
+    return Recipe(Factor(), lambda ground: aligned.continuous_layer(ground.store, raster))
+
+
+def rain_recipes(rain: Rain) -> dict[int, Recipe]:
+    """Return a recipe for each year's kriged rain."""
+    features = read_features(rain.gauges, [rain.column, rain.year])
+    values = columns.numbers(features.table, rain.column)
+    years = columns.years(features.table, rain.year, day_first=True)
+    if (undated := np.isnan(years) & ~np.isnan(values)).any():
+        raise features.table.refuse(features.table.text(rain.year)[undated], "needs a year.")
+    return {
+        int(year): _gauges(features, np.where(years == year, values, np.nan), f" for {year:.0f}")
+        for year in np.unique(years[~np.isnan(values)])
+    }
+
+
+def _terrain(name: str, kind: str, entry: FactorEntry) -> Recipe:
+    def prepare(ground: Ground) -> Stored | Callable[[], Stored]:
+        store, dem = ground.store, ground.dem
+        if (entry.radius or 0) > (most := MAX_RADIUS_CELLS * store.grid.cell_size):
+            raise InputError(
+                f"factors.{name}: a radius of {entry.radius:g} m is over the limit of "
+                f"{MAX_RADIUS_CELLS} cells ({most:g} m). Lower it, or raise cell_size."
+            )
+        if kind == "elevation":
+            return dem
+        if kind == "distance_to_streams":
+            return partial(derived.stream_distance_layer, store, dem, entry.area)
+        if kind in ("twi", "spi", "sti"):
+            return partial(derived.flow_index_layer, store, dem, kind)
+        return partial(derived.terrain_layer, store, dem, kind, entry.radius)
+
+    factor = Factor("circular" if kind == "aspect" else "continuous", _UNITS.get(kind, ""))
+    return Recipe(factor, prepare)
+
+
+def _raster(name: str, source: Source, entry: FactorEntry) -> Recipe:
+    if entry.categorical or entry.names:
+        return _classes(source, entry.names)
+    raster, circular = open_raster(source), entry.circular
+    if circular is None and is_named_aspect(name, source.path.stem):
+        circular = holds_bearings(str(source), sample_values(raster))
+    if not circular:
+        return continuous_recipe(source)
+    return Recipe(Factor("circular", "°"), lambda g: aligned.circular_layer(g.store, raster))
+
+
+def _classes(source: Source, names: dict[str, str]) -> Recipe:
+    raster = open_raster(source)
+    return Recipe(
+        Factor("categorical"), lambda g: aligned.categorical_layer(g.store, raster, names)
+    )
+
+
+def _vector(source: Source, column: str, categorical: bool, names: dict[str, str]) -> Recipe:
+    features = read_features(source, [column])
+    if categorical:
+        values, categories = columns.classes(features.table, column, names)
+    else:
+        values, categories = columns.numbers(features.table, column), ()
+    if np.isnan(values).all():
+        raise InputError(f"{source}: column {column!r} is empty. Name another.")
+    prepare = partial(_polygons, features, (column, categorical, names), values, categories)
+    return Recipe(Factor("categorical" if categorical else "continuous"), prepare)
+
+
+def _polygons(
+    features: Features, settings: tuple, values: NDArray, categories: tuple, ground: Ground
+) -> Stored:
+    source, geometries = features.table.source, place(features, ground.site)
+    values = np.where(
+        shapely.intersects(shapely.box(*ground.site.grid.bounds), geometries), values, np.nan
+    )
+    if categories:  # A national map may have many classes, of which few lie here.
+        here = np.unique(values[~np.isnan(values)])
+        values = np.where(np.isnan(values), np.nan, np.searchsorted(here, values))
+        categories = tuple(categories[int(position)] for position in here)
+        refuse_unless_classes(f"{source}: column {settings[0]!r}", categories)
+    return aligned.polygon_layer(ground.store, source, settings, geometries, values, categories)
+
+
+def _reach(ground: Ground) -> float:
+    """Return how far off the grid a file's nearest feature may lie before it is a mistake."""
+    return max(_REACH, max(ground.site.grid.shape) * ground.site.grid.cell_size)
+
+
+def _distance(source: Source) -> Recipe:
+    features = read_features(source)
+
+    def prepare(ground: Ground) -> Callable[[], Stored]:
+        geometries, store = place(features, ground.site, _reach(ground)), ground.store
+        bands = partial(distance_bands, geometries, store.grid, store.bands())
+        return partial(store.layer, ("distance", source, ground.site.dem_crs.to_wkt()), bands)
+
+    return Recipe(Factor(unit="m"), prepare)
+
+
+def _density(source: Source, radius: float) -> Recipe:
+    features = read_features(source)
+
+    def prepare(ground: Ground) -> Callable[[], Stored]:
+        geometries, store = place(features, ground.site, radius), ground.store
+        if radius < store.grid.cell_size:
+            raise InputError(f"{source}: a radius of {radius:g} m is under one cell. Use metres.")
+        bands = partial(density_bands, geometries, store.grid, radius, store.bands())
+        key = ("density", source, radius, ground.site.dem_crs.to_wkt())
+        return partial(store.layer, key, bands)
+
+    return Recipe(Factor(unit="km/km²" if are_lines(features.geometries) else "per km²"), prepare)
+
+
+def _kriged(source: Source, column: str) -> Recipe:
+    features = read_features(source, [column])
+    return _gauges(features, columns.numbers(features.table, column), "")
+
+
+def _gauges(features: Features, values: NDArray, when: str) -> Recipe:
+    source = features.table.source
+    known = ~np.isnan(values) & ~shapely.is_missing(features.geometries)
+    places = len(set(shapely.to_wkb(features.geometries[known])))
+    if not MIN_GAUGES <= places <= MAX_GAUGES:
+        raise InputError(
+            f"{source} has {places:,} gauges with a value{when}. Kriging takes {MIN_GAUGES} to "
+            f"{MAX_GAUGES:,}; give other data as a raster."
+        )
+
+    def prepare(ground: Ground) -> Callable[[], Stored]:
+        read = replace(features, geometries=features.geometries[known])
+        centres = shapely.centroid(place(read, ground.site, _reach(ground)))
+        points, rows = shapely.get_coordinates(centres, return_index=True)
+        return partial(derived.kriged_layer, ground.store, points, values[known][rows])
+
+    return Recipe(Factor(), prepare)
+
+
+def _bedding(bedding: Bedding) -> Recipe:
+    dip, direction = (
+        open_raster(angle) if isinstance(angle, Source) else angle
+        for angle in (bedding.dip, bedding.dip_direction)
+    )
+
+    def prepare(ground: Ground) -> Stored:
+        store = ground.store
+        return derived.bedding_layer(
+            store,
+            ground.dem,
+            dip if isinstance(dip, float) else aligned.continuous_layer(store, dip),
+            direction if isinstance(direction, float) else aligned.circular_layer(store, direction),
+            str(bedding.dip),
+        )
+
+    return Recipe(Factor("categorical"), prepare)

@@ -1,0 +1,49 @@
+"""Geometries as the plain arrays that kernels take, and polygons as cells."""
+
+import threading
+
+import numpy as np
+import rasterio.features
+import shapely
+from numpy.typing import ArrayLike, NDArray
+
+from lsmlib.core.grid import Grid
+
+# rasterize changes the process's warning filters while it runs.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def band_of(grid: Grid, rows: slice) -> Grid:
+    """Return the grid of some of a grid's rows."""
+    north = grid.north - rows.start * grid.cell_size
+    return Grid(grid.crs, grid.west, north, grid.cell_size, rows.stop - rows.start, grid.width)
+
+
+def simple_parts(geometries: ArrayLike) -> tuple[NDArray, NDArray]:
+    """Return single points, lines and polygons, and the position of the geometry each is from."""
+    parts, owners = shapely.get_parts(geometries, return_index=True)
+    while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
+        parts, inner = shapely.get_parts(parts, return_index=True)
+        owners = owners[inner]
+    filled = ~shapely.is_empty(parts)
+    return parts[filled], owners[filled]
+
+
+def segments_of(parts: NDArray) -> NDArray:
+    """Return x, y, x, y of each straight piece of simple parts. A point has no length."""
+    dimensions = shapely.get_dimensions(parts)
+    lines = np.concatenate([parts[dimensions == 1], shapely.get_rings(parts[dimensions == 2])])
+    vertices, line = shapely.get_coordinates(lines, return_index=True)
+    pieces = np.hstack([vertices[:-1], vertices[1:]])[line[:-1] == line[1:]]
+    return np.vstack([pieces, np.tile(shapely.get_coordinates(parts[dimensions == 0]), 2)])
+
+
+def burn(polygons: NDArray, values: ArrayLike, grid: Grid) -> NDArray:
+    """Return the value of the last polygon that covers each cell's centre, or NaN."""
+    near = shapely.intersects(shapely.envelope(polygons), shapely.box(*grid.bounds))
+    burnt = np.full(grid.shape, np.nan, np.float32)
+    if near.any():
+        shapes = zip(polygons[near], np.broadcast_to(values, near.shape)[near], strict=True)
+        with _ONE_AT_A_TIME:
+            rasterio.features.rasterize(shapes, out=burnt, transform=grid.transform)
+    return burnt

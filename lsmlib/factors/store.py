@@ -1,0 +1,105 @@
+"""Layers on one grid, each cached under all that it depends on."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from numpy.typing import DTypeLike, NDArray
+
+from lsmlib.core.cache import cached_folder
+from lsmlib.core.folders import source_hash
+from lsmlib.core.grid import Grid
+from lsmlib.core.layer import Layer
+from lsmlib.inputs.entries import Entry, Source
+from lsmlib.inputs.rasters import BAND_CELLS
+
+CODE = (source_hash("inputs", "factors"), rasterio.__gdal_version__)
+Hashes = Mapping[Path, Mapping[Path, str]]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A cached layer. ``gaps`` marks missing data where NaN in ``values`` can also mean flat."""
+
+    folder: Path
+
+    @property
+    def values(self) -> Layer:
+        """The cells' values."""
+        return Layer(self.folder / "values.npy")
+
+    @property
+    def gaps(self) -> Layer | None:
+        """True where a circular raster has no data."""
+        return Layer(path) if (path := self.folder / "gaps.npy").exists() else None
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        """The classes' names, if it has classes."""
+        path = self.folder / "categories.json"
+        return tuple(json.loads(path.read_text())) if path.exists() else ()
+
+    def name_categories(self, names: Iterable[str]) -> None:
+        """Record the classes' names."""
+        (self.folder / "categories.json").write_text(json.dumps(list(names)))
+
+
+@dataclass(frozen=True)
+class Store:
+    """The cache of one grid. ``hashes`` holds, for each path, the hashes of its files."""
+
+    grid: Grid
+    hashes: Hashes
+
+    def bands(self, cells: int = BAND_CELLS) -> Iterator[slice]:
+        """Yield the bands of rows in which layers are computed."""
+        return self.grid.windows(cells)
+
+    def build(self, key: tuple, fill: Callable[[Stored], object]) -> Stored:
+        """Return the layer for ``key``, calling ``fill`` if it is new."""
+        grid = (self.grid.crs.to_wkt(), *astuple(self.grid)[1:])
+        whole_key = json.dumps([CODE, grid, fingerprint(key, self.hashes)])
+        return Stored(cached_folder("layers", whole_key, lambda folder: fill(Stored(folder))))
+
+    def layer(self, key: tuple, bands: Callable[[], Iterable[NDArray]]) -> Stored:
+        """Return the layer for ``key``, made from the bands of rows that ``bands`` yields."""
+        return self.build(key, lambda stored: write_layer(stored.values, self.grid.shape, bands()))
+
+
+def fingerprint(value: object, hashes: Hashes) -> object:
+    """Return a value as plain data, in which contents stand for each file and layer."""
+    if isinstance(value, Stored):
+        return value.folder.name
+    if isinstance(value, Source):
+        files = [(file.suffix, digest) for file, digest in hashes[value.path].items()]
+        return [files, fingerprint({**dict(value), "path": None}, hashes)]
+    if isinstance(value, Entry | dict):
+        return [(key, fingerprint(item, hashes)) for key, item in dict(value).items()]
+    if isinstance(value, tuple):
+        return [fingerprint(item, hashes) for item in value]
+    return value
+
+
+@contextmanager
+def layer_writer(
+    layer: Layer, shape: tuple[int, ...], dtype: DTypeLike = np.float32
+) -> Iterator[Callable[[NDArray], object]]:
+    """Yield a function that appends rows to a layer's file, so that none stay in memory."""
+    header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+    with layer.path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        yield lambda band: file.write(np.ascontiguousarray(band, dtype).data)
+
+
+def write_layer(
+    layer: Layer, shape: tuple[int, ...], bands: Iterable[NDArray], dtype: DTypeLike = np.float32
+) -> Layer:
+    """Write a layer from its bands of rows, and return it."""
+    with layer_writer(layer, shape, dtype) as append:
+        for band in bands:
+            append(band)
+    return layer

@@ -1,0 +1,240 @@
+"""Slope, aspect, curvature and relief of a north-up DEM with square cells.
+
+NaN marks no data. A cell at the edge, or beside no data, keeps a value: its missing neighbours
+are continued from the opposite ones, which is exact on a plane.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+_FLAT = 1e-7
+_BLOCK_CELLS = 65_536
+_DEGREES = np.float32(180 / np.pi)
+
+
+def reach(radius: float | None, cell_size: float) -> int:
+    """Return a radius in metres as whole cells, at least one."""
+    return max(1, round((radius or 0) / cell_size))
+
+
+def slope(elevation: NDArray, cell_size: float, radius: float | None = None) -> NDArray:
+    """Return the slope in degrees: arctan √(p² + q²), with Horn's (1981) gradient p, q.
+
+    Parameters
+    ----------
+    elevation, cell_size
+        Heights and the cells' side, in metres.
+    radius
+        If given, the surface is first smoothed over this many metres each way.
+
+    Examples
+    --------
+    >>> slope(np.array([[0, 10, 20], [0, 10, 20]]), cell_size=10).round(3).tolist()
+    [[45.0, 45.0, 45.0], [45.0, 45.0, 45.0]]
+    """
+
+    def formula(p: NDArray, q: NDArray) -> NDArray:
+        return np.arctan(np.sqrt(p * p + q * q)) * _DEGREES
+
+    return _evaluate(formula, elevation, cell_size, radius, curved=False)
+
+
+def aspect(elevation: NDArray, cell_size: float, radius: float | None = None) -> NDArray:
+    """Return the downhill direction, in degrees clockwise from north in [0, 360); NaN if flat.
+
+    It uses Horn's (1981) gradient. The parameters are those of `slope`.
+
+    >>> aspect(np.array([[0, 10, 20], [0, 10, 20]]), cell_size=10)[0].tolist()
+    [270.0, 270.0, 270.0]
+    """
+
+    def formula(p: NDArray, q: NDArray) -> NDArray:
+        degrees = np.arctan2(p, q) * _DEGREES + 180
+        degrees[(degrees >= 360) | (degrees < 0)] = 0
+        degrees[p * p + q * q < _FLAT**2] = np.nan
+        return degrees
+
+    return _evaluate(formula, elevation, cell_size, radius, curved=False)
+
+
+def roughness(elevation: NDArray, cell_size: float) -> NDArray:
+    """Return the ratio of surface area to map area, 1 / cos(slope), which starts at 1."""
+    return _evaluate(lambda p, q: np.sqrt(1 + p * p + q * q), elevation, cell_size, None, False)
+
+
+def curvature(elevation: NDArray, cell_size: float, radius: float | None = None) -> NDArray:
+    """Return −100 (r + t), in 1/(100 m); positive where convex, as in ArcGIS.
+
+    p, q are the first and r, s, t the second derivatives (xx, xy, yy) of Zevenbergen and
+    Thorne (1987). The parameters are those of `slope`.
+    """
+    return _evaluate(lambda p, q, r, s, t: -100 * (r + t), elevation, cell_size, radius, True)
+
+
+def plan_curvature(elevation: NDArray, cell_size: float, radius: float | None = None) -> NDArray:
+    """Return −100 (r q² − 2 s p q + t p²) / (p² + q²), in 1/(100 m), and 0 where level.
+
+    It is positive on spurs and negative in hollows, as in ArcGIS. See `curvature`.
+    """
+
+    def formula(p: NDArray, q: NDArray, r: NDArray, s: NDArray, t: NDArray) -> NDArray:
+        return -100 * _along(q, -p, r, s, t)
+
+    return _evaluate(formula, elevation, cell_size, radius, curved=True)
+
+
+def profile_curvature(elevation: NDArray, cell_size: float, radius: float | None = None) -> NDArray:
+    """Return 100 (r p² + 2 s p q + t q²) / (p² + q²), in 1/(100 m), and 0 where level.
+
+    It is negative where a slope steepens downhill, as in ArcGIS. See `curvature`.
+    """
+    return _evaluate(lambda *terms: 100 * _along(*terms), elevation, cell_size, radius, True)
+
+
+def relief(elevation: NDArray, cell_size: float, radius: float | None = None) -> NDArray:
+    """Return the highest less the lowest height, in metres, in a square round each cell.
+
+    The square reaches ``radius`` metres each way; by default it has 3 × 3 cells.
+    """
+    from scipy.ndimage import maximum_filter
+
+    heights, size = np.asarray(elevation, np.float32), 2 * reach(radius, cell_size) + 1
+    blank = np.isnan(heights)
+    span = maximum_filter(np.where(blank, -np.inf, heights), size, mode="nearest")
+    span += maximum_filter(np.where(blank, -np.inf, -heights), size, mode="nearest")
+    span[blank] = np.nan
+    return span
+
+
+def tpi(elevation: NDArray, cell_size: float, radius: float | None = None) -> NDArray:
+    """Return the topographic position index (Weiss 2001) in metres; positive on ridges.
+
+    It is a cell's height less the mean height of the other cells in the square of `relief`.
+    """
+    heights = np.ascontiguousarray(elevation, np.float32)
+    return heights - _box_mean(heights, reach(radius, cell_size), False)
+
+
+def _evaluate(
+    formula: Callable[..., NDArray],
+    elevation: NDArray,
+    cell_size: float,
+    radius: float | None,
+    curved: bool,
+) -> NDArray:
+    heights = np.ascontiguousarray(elevation, np.float32)
+    height, width = heights.shape
+    if radius:
+        # Smoothing the derivatives equals smoothing the surface, but does not flatten its edges.
+        terms = _derivatives(heights, 0, height, cell_size, curved)
+        cells = reach(radius, cell_size)
+        for term in terms:
+            term[:] = _box_mean(_box_mean(term, cells // 2, True), cells - cells // 2, True)
+        return formula(*terms)
+    result = np.empty_like(heights)
+    step = max(1, _BLOCK_CELLS // width)
+    for start in range(0, height, step):
+        stop = min(start + step, height)
+        result[start:stop] = formula(*_derivatives(heights, start, stop, cell_size, curved))
+    return result
+
+
+def _along(x: NDArray, y: NDArray, r: NDArray, s: NDArray, t: NDArray) -> NDArray:
+    """Return the second derivative in the direction (x, y), or 0 where there is none."""
+    xx, yy = x * x, y * y
+    length = xx + yy
+    length[length < _FLAT**2] = np.inf
+    return (r * xx + 2 * s * x * y + t * yy) / length
+
+
+def _derivatives(z: NDArray, start: int, stop: int, cell_size: float, curved: bool) -> NDArray:
+    terms = np.empty((5 if curved else 2, stop - start, z.shape[1]), np.float32)
+    _fill_derivatives(z, start, np.float32(1 / cell_size), terms)
+    return terms
+
+
+@njit(cache=True, nogil=True)
+def _fill_derivatives(z: NDArray, start: int, per_metre: float, terms: NDArray) -> None:
+    height, width = z.shape
+    rises = np.empty((8, width), np.float32)
+    nw, n, ne, w, e, sw, s, se = [rises[k] for k in range(8)]
+    half, quarter, eighth = np.float32(0.5), np.float32(0.25), np.float32(0.125)
+    for index in range(terms.shape[1]):
+        _fill_rises(z, start + index, rises)
+        p, q = terms[0, index], terms[1, index]
+        if len(terms) == 2:
+            for j in range(width):
+                p[j] = (ne[j] + e[j] + e[j] + se[j] - nw[j] - w[j] - w[j] - sw[j]) * eighth
+                p[j] *= per_metre
+            for j in range(width):
+                q[j] = (nw[j] + n[j] + n[j] + ne[j] - sw[j] - s[j] - s[j] - se[j]) * eighth
+                q[j] *= per_metre
+            continue
+        xx, xy, yy = terms[2, index], terms[3, index], terms[4, index]
+        for j in range(width):
+            p[j], xx[j] = (e[j] - w[j]) * half * per_metre, (e[j] + w[j]) * per_metre * per_metre
+        for j in range(width):
+            q[j], yy[j] = (n[j] - s[j]) * half * per_metre, (n[j] + s[j]) * per_metre * per_metre
+        for j in range(width):
+            xy[j] = (ne[j] + sw[j] - nw[j] - se[j]) * quarter * per_metre * per_metre
+
+
+@njit(cache=True, nogil=True)
+def _fill_rises(z: NDArray, row: int, rises: NDArray) -> None:
+    """Fill in how far each cell's eight neighbours, in reading order, lie above it."""
+    height, width = z.shape
+    total = np.zeros(width, np.float32)
+    for k in range(8):
+        down, right = (k + k // 4) // 3 - 1, (k + k // 4) % 3 - 1
+        rises[k, 0] = rises[k, -1] = np.nan
+        if 0 <= row + down < height:
+            first, last = max(0, -right), width - max(0, right)
+            rise, own = rises[k, first:last], z[row, first:last]
+            other = z[row + down, first + right : last + right]
+            for j in range(len(rise)):
+                rise[j] = other[j] - own[j]
+        else:
+            rises[k] = np.nan
+        rise = rises[k]
+        for j in range(width):
+            total[j] += rise[j]
+    for j in range(width):
+        if np.isnan(total[j]) and not np.isnan(z[row, j]):
+            for k in (1, 3, 4, 6):
+                if np.isnan(rises[k, j]):
+                    rises[k, j] = 0 if np.isnan(rises[7 - k, j]) else -rises[7 - k, j]
+            for k, above, beside in ((0, 1, 3), (2, 1, 4), (5, 6, 3), (7, 6, 4)):
+                if np.isnan(rises[k, j]):
+                    rises[k, j] = rises[above, j] + rises[beside, j]
+
+
+@njit(cache=True, nogil=True)
+def _box_mean(values: NDArray, cells: int, with_centre: bool) -> NDArray:
+    """Return the mean over a square by running sums, whose cost does not grow with its size."""
+    height, width = values.shape
+    means = np.empty_like(values)
+    sums, counts = np.zeros(width), np.zeros(width, np.int64)
+    for row in range(-min(cells, height), height):
+        for edge, sign in ((row + min(cells, height), 1), (row - cells - 1, -1)):
+            if 0 <= edge < height:
+                for j in range(width):
+                    if not np.isnan(values[edge, j]):
+                        sums[j] += sign * values[edge, j]
+                        counts[j] += sign
+        if row < 0:
+            continue
+        total, count = sums[:cells].sum(), counts[:cells].sum()
+        for j in range(width):
+            if j + cells < width:
+                total, count = total + sums[j + cells], count + counts[j + cells]
+            if j > cells:
+                total, count = total - sums[j - cells - 1], count - counts[j - cells - 1]
+            own = values[row, j]
+            if np.isnan(own) or count == 1:
+                means[row, j] = own
+            else:
+                means[row, j] = total / count if with_centre else (total - own) / (count - 1)
+    return means

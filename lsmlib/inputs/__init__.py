@@ -1,0 +1,1 @@
+"""Reading a user's files: the study file, rasters, vectors and tables."""

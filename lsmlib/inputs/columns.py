@@ -1,0 +1,187 @@
+"""Turning a column's text into numbers, angles, years, labels and classes."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from dateutil import parser
+from numpy.typing import NDArray
+
+from lsmlib.inputs.values import untagged_nodata
+from lsmlib.inputs.tables import Table
+
+_GROUPED = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_DECIMAL_COMMA = r"[+-]?(?:\d*|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+-]?\d+)?"
+_DECIMAL_POINT = r"[+-]?(?:\d*|\d{1,3}(?:,\d{2,3})+)\.\d*(?:[eE][+-]?\d+)?"
+_PART = r"(\d+(?:\.\d+)?)"
+_GAP = r"""[\s°º˚度d:'’′分m"”″秒]"""
+_ANGLE = re.compile(rf"([NSEW+-]?)\s*{_PART}(?:{_GAP}+{_PART})?(?:{_GAP}+{_PART})?{_GAP}*([NSEW]?)")
+_LABELS = {
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "是", "wahr", "vrai"), True),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "否", "falsch", "faux"), False),
+}
+
+
+def numbers(table: Table, name: str) -> NDArray:
+    """Return a column as floats, with NaN for blanks and for the stated nodata value."""
+    text = table.text(name)
+    values = _floats(table, text)
+    if (bad := values.isna() & (text != "")).any():
+        raise table.refuse(text[bad], "is not a number. Mend it, or leave it empty.")
+    values = values.mask(_is_nodata(table, values))
+    if table.source.nodata is None and (code := untagged_nodata(values.to_numpy())) is not None:
+        remedy = f"If so, add `nodata: {code}` beside the file's path; if not, `nodata: nan`."
+        raise table.refuse(text[values == code], f"looks like a code for no data. {remedy}")
+    return values.to_numpy()
+
+
+def is_mostly_text(table: Table, name: str) -> bool:
+    """Tell whether most of a column's entries are words."""
+    text = table.text(name)
+    return bool((~text[text != ""].str.match(r"['+−-]?[.,]?\d[\d\W_eE]*$")).mean() > 0.5)
+
+
+def _is_nodata(table: Table, values: pd.Series) -> pd.Series:
+    return (values == table.source.nodata) | (values.abs() > 1e38)
+
+
+def _floats(table: Table, text: pd.Series) -> pd.Series:
+    values = pd.to_numeric(text, errors="coerce").astype(float)
+    is_plain = (values.notna() | (text == "")).all()
+    if is_plain and table.delimiter in ("", ","):
+        return values
+    text = text.str.normalize("NFKC").str.replace("[−–]", "-", regex=True)
+    text = text.str.replace(r"^'|(?<=\d)[ '’](?=\d{3}(?!\d))", "", regex=True)
+    comma = _has_decimal_comma(table, text)
+    decimal = _DECIMAL_COMMA if comma else _DECIMAL_POINT
+    group = "." if comma else ","
+    whole = rf"[+-]?[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}"
+    regular = text.str.fullmatch(f"{decimal}|{whole}")
+    text = text.mask(regular, text.str.replace(group, "").str.replace(",", "."))
+    # What is left, such as 1,5 typed among numbers with points, can be read in one way only.
+    text = text.mask(text.str.fullmatch(r"[+-]?\d+,\d+"), text.str.replace(",", "."))
+    return pd.to_numeric(text, errors="coerce").astype(float)
+
+
+def _decimal_marks(text: pd.Series) -> set[str]:
+    clear = text[~text.str.fullmatch(_GROUPED)]
+    patterns = {",": _DECIMAL_COMMA, ".": _DECIMAL_POINT}
+    return {mark for mark, pattern in patterns.items() if clear.str.fullmatch(pattern).any()}
+
+
+def _has_decimal_comma(table: Table, text: pd.Series) -> bool:
+    """Tell what 1,234 and 1.234 mean: by the rest of the column, or else of the table."""
+    unclear = text[text.str.fullmatch(_GROUPED)]
+    marks = _decimal_marks(text)
+    if unclear.empty:
+        return marks == {","}
+    marks = marks or _decimal_marks(pd.Series(table.rows.head(500).to_numpy().ravel()).astype(str))
+    if len(marks) == 1:
+        return marks == {","}
+    if (with_comma := unclear[unclear.str.contains(",")]).empty:
+        return False
+    if table.delimiter == ";" and not marks:
+        return True
+    why = "may have a decimal comma or a thousands mark. Save it without thousands marks."
+    raise table.refuse(with_comma, why)
+
+
+def coordinates(table: Table, name: str) -> NDArray:
+    """Return a column of coordinates: numbers, or degrees, minutes and seconds."""
+    text = table.text(name)
+    values = _floats(table, text)
+    other = values.isna() & (text != "")
+    values[other] = text[other].map(_degrees).astype(float)
+    if (bad := values.isna() & other).any():
+        raise table.refuse(text[bad], "is not a coordinate. Write it as 103.5 or 103°30'00\"E.")
+    return values.mask(_is_nodata(table, values)).to_numpy()
+
+
+def _degrees(text: str) -> float:
+    """Read degrees, minutes and seconds.
+
+    >>> _degrees("3°58′30″S")
+    -3.975
+    """
+    match = _ANGLE.fullmatch(text.replace(",", ".").replace("−", "-"))
+    if not match:
+        return np.nan
+    before, degrees, minutes, seconds, after = match.groups()
+    parts = [float(part or 0) for part in (degrees, minutes, seconds)]
+    if parts[0] > 360 or max(parts[1:]) > 60:
+        return np.nan
+    sign = -1 if {before, after} & {"-", "S", "W"} else 1
+    return sign * (parts[0] + parts[1] / 60 + parts[2] / 3600)
+
+
+def years(table: Table, name: str, day_first: bool | None = None) -> NDArray:
+    """Return the year of each date in a column, or NaN where it is unknown."""
+    text = table.text(name)
+    unknown = text.str.lower().isin(("", "0", "0.0", "-9999", "unknown", "none", "不详", "未知"))
+    known = text[~unknown & (pd.to_numeric(text, errors="coerce") != table.source.nodata)]
+    if day_first is None:
+        _refuse_unclear_dates(table, known)
+    found = known.map({date: _year(date) for date in known.unique()}).astype(float)
+    if (bad := ~found.between(1000, 2200)).any():
+        raise table.refuse(known[bad], "is not a date. Write it as 2008 or 2008-06-07.")
+    return found.reindex(text.index).to_numpy()
+
+
+def _refuse_unclear_dates(table: Table, dates: pd.Series) -> None:
+    parts = dates.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]\d\d").dropna().astype(int)
+    if (parts[0] != parts[1]).any() and (parts[0].max() > 12) == (parts[1].max() > 12):
+        raise table.refuse(
+            dates[parts.index[parts[0] != parts[1]]],
+            "is a date whose day and month cannot be told apart. Add `day_first: true` or "
+            "`day_first: false` beside `date`, or write dates as 2008-06-07.",
+        )
+
+
+def _year(date: str) -> float:
+    date = unicodedata.normalize("NFKC", date).lstrip("'")
+    if re.fullmatch(r"\d[ ,.']\d{3}", date):
+        return float(date[0] + date[2:])
+    if re.fullmatch(r"\d{5}([.,]\d+)?", date):  # Excel counts days.
+        return (pd.Timestamp("1899-12-30") + pd.Timedelta(days=int(date[:5]))).year
+    if compact := re.fullmatch(r"(\d{4})([01]\d([0-3]\d(T?\d{4,6}Z?)?)?)?([.,]\d+)?", date):
+        return float(compact[1])
+    without_offset = re.sub(r"(:\d\d(?:\.\d+)?) ?[+-]\d{4}$", r"\1", date)
+    if written := set(re.findall(r"(?<![\d:])(?<!:\d\d\.)\d{4}(?!\d)", without_offset)):
+        return float(written.pop()) if len(written) == 1 else np.nan
+    if not (short := re.match(r"\w+[-/. ]+\w+[-/., ]+(\d\d)(?!\d)", date)):
+        return np.nan
+    try:
+        parsed = parser.parse(date, dayfirst=True, ignoretz=True)
+    except (ValueError, OverflowError):
+        return np.nan
+    if parsed.year % 100 != int(short[1]):
+        return np.nan
+    return parsed.year - 100 * (parsed.year > pd.Timestamp.now().year)
+
+
+def labels(table: Table, name: str) -> NDArray:
+    """Return True for each landslide and False for each other row."""
+    text = table.text(name)
+    found = text.str.lower().str.replace(r"^'|[.,]0+$", "", regex=True).map(_LABELS)
+    if (bad := found.isna()).any():
+        raise table.refuse(text[bad], "is not a label. Use 1 and 0, true and false, or yes and no.")
+    return found.to_numpy(bool)
+
+
+def classes(table: Table, name: str, names: Mapping[str, str]) -> tuple[NDArray, tuple[str, ...]]:
+    """Return each row's position among the column's classes, or NaN, and the classes' names."""
+    text = table.text(name).str.normalize("NFC").str.replace(r"\s+", " ", regex=True)
+    text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    codes = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
+    blank = (text == "") | _is_nodata(table, codes)
+    if codes[~blank].notna().all():
+        numbers(table, name)
+        found = list(text[~blank].iloc[codes[~blank].argsort()].unique())
+    else:
+        found = sorted(text[~blank].unique())
+    categories = tuple(dict.fromkeys(names.get(value, value) for value in found))
+    position = {category: index for index, category in enumerate(categories)}
+    positions = text.map({value: position[names.get(value, value)] for value in found})
+    return positions.to_numpy(float), categories

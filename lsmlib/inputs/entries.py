@@ -1,0 +1,237 @@
+"""The entries of a study file, and the rules that each obeys."""
+
+import codecs
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from lsmlib.inputs.problems import suggestion
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+SCALED = ("slope", "aspect", "curvature", "plan_curvature", "profile_curvature", "relief", "tpi")
+FLOW = ("twi", "spi", "sti", "distance_to_streams")
+TERRAIN = ("elevation", *SCALED, "roughness", *FLOW)
+# Each kind of factor: the keys that it needs, and those that it may have.
+KINDS = {
+    "terrain": ((), ("radius", "area")),
+    "raster": ((), ("categorical", "circular", "names")),
+    "vector": (("column",), ("categorical", "names")),
+    "distance_to": ((), ()),
+    "density_of": (("radius",), ()),
+    "krige": (("column",), ()),
+    "bedding": ((), ()),
+    "column": ((), ("categorical", "circular", "names")),
+}
+
+
+class Entry(BaseModel):
+    """A mapping with known keys. An empty value counts as not given."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
+    bare_key: ClassVar[str | None] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if cls.bare_key and isinstance(given, str | Path):
+            return {cls.bare_key: given}
+        if not isinstance(given, dict):
+            raise ValueError(f"{given!r} must be a mapping, written as {{key: value}}.")
+        if unknown := [str(key) for key in given if key not in cls.model_fields]:
+            hints = (f"unknown key {k!r}. {suggestion(k, cls.model_fields)}" for k in unknown)
+            raise ValueError(" Also, ".join(hints))
+        return {key: value for key, value in given.items() if value not in ("", "null", "~", None)}
+
+
+class Source(Entry):
+    """A file, and how to read it."""
+
+    bare_key = "path"
+    path: Path
+    layer: str | None = None
+    band: Annotated[int, Field(ge=1)] | None = None
+    crs: str | None = None
+    nodata: float | None = None
+    encoding: str | None = None
+    x: str | None = None
+    y: str | None = None
+
+    def __str__(self) -> str:
+        return self.path.name
+
+    @field_validator("path")
+    @classmethod
+    def _existing(cls, path: Path, info: ValidationInfo) -> Path:
+        path = (info.context or Path()) / Path(str(path).replace("\\", "/")).expanduser()
+        try:
+            path.stat()
+        except OSError:
+            beside = sorted(other.name for other in _listing(path.parent))
+            hint = suggestion(path.name, beside) if beside else "Paths start at the study file."
+            raise ValueError(f"the file {path} does not exist. {hint}") from None
+        return path
+
+    @field_validator("crs")
+    @classmethod
+    def _known_crs(cls, crs: str) -> str:
+        try:
+            CRS(crs)
+        except CRSError:
+            raise ValueError(f"{crs!r} is not a known CRS. Write it as EPSG:4326.") from None
+        return crs
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            codecs.lookup(encoding)
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not a known encoding, as gbk is.") from None
+        return encoding
+
+
+def _listing(folder: Path) -> list[Path]:
+    try:
+        return list(folder.iterdir())
+    except OSError:
+        return []
+
+
+class Dem(Source):
+    """The elevation raster, and the unit of its heights."""
+
+    unit: Literal["m", "metres", "meters", "ft", "feet"] | None = None
+
+
+class Inventory(Source):
+    """The landslides."""
+
+    date: str | None = None
+    day_first: bool | None = None
+    label: str | None = None
+
+
+class Samples(Inventory):
+    """A table of landslides and other points, with their factors."""
+
+    label: str
+    zone: str | None = None
+
+
+class Zones(Source):
+    """Polygons with a column of names, or a raster of classes."""
+
+    column: str | None = None
+    names: dict[str, str] = {}
+
+
+class Rain(Entry):
+    """Gauges with one row for each gauge and year."""
+
+    gauges: Source
+    column: str
+    year: str = "year"
+
+
+class Bedding(Entry):
+    """Dip and dip direction in degrees, each a raster or one number."""
+
+    dip: Source | float
+    dip_direction: Source | float
+
+    @field_validator("dip", "dip_direction", mode="wrap")
+    @classmethod
+    def _number_or_file(cls, given: Any, _: Any, info: ValidationInfo) -> Source | float:
+        try:
+            angle = float(given)
+        except (TypeError, ValueError):
+            return Source.model_validate(given, context=info.context)
+        if not 0 <= angle <= (most := 90 if info.field_name == "dip" else 360):
+            raise ValueError(f"{given} must lie between 0 and {most} degrees.")
+        return angle
+
+
+class FactorEntry(Entry):
+    """How one factor is made."""
+
+    terrain: str | None = None
+    raster: Source | None = None
+    vector: Source | None = None
+    distance_to: Source | None = None
+    density_of: Source | None = None
+    krige: Source | None = None
+    bedding: Bedding | None = None
+    column: str | None = None
+    radius: Positive | None = None
+    area: Positive | None = None
+    categorical: bool | None = None
+    circular: bool | None = None
+    names: dict[str, str] = {}
+    unit: str | None = None
+    breaks: tuple[FiniteFloat, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        """The key that says how the factor is made, such as ``raster``."""
+        return next((kind for kind in KINDS if kind in self.model_fields_set), "")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.kind:
+            raise ValueError(f"a factor needs one of the keys {', '.join(KINDS)}.")
+        needed, optional = KINDS[self.kind]
+        if self.terrain:
+            if self.terrain not in TERRAIN:
+                hint = suggestion(self.terrain, TERRAIN)
+                raise ValueError(f"unknown terrain factor {self.terrain!r}. {hint}")
+            optional = ("radius",) if self.terrain in SCALED else ()
+            optional += ("area",) if self.terrain == "distance_to_streams" else ()
+        if absent := set(needed) - self.model_fields_set:
+            raise ValueError(f"a {self.kind} factor needs the key {absent.pop()!r}. Add it.")
+        if extra := self.model_fields_set - {self.kind, "unit", "breaks", *needed, *optional}:
+            kind = self.terrain or self.kind
+            raise ValueError(f"{min(extra)!r} does not go with {kind!r}. Remove one of them.")
+        if self.circular and (self.categorical or self.names):
+            raise ValueError("a factor cannot be both categorical and circular. Remove one.")
+        if self.breaks and (self.categorical or self.names or self.bedding):
+            raise ValueError("a categorical factor has classes already. Remove its breaks.")
+        if any(low >= high for low, high in pairwise(self.breaks)):
+            raise ValueError(f"the breaks {list(self.breaks)} must rise. Sort them.")
+        return self
+
+
+class StudyFile(Entry):
+    """A whole study file."""
+
+    name: str | None = None
+    synthetic: bool = False
+    dem: Dem | None = None
+    inventory: Inventory | None = None
+    samples: Samples | None = None
+    boundary: Source | None = None
+    zones: Zones | None = None
+    cell_size: Positive | None = None
+    rain: Rain | None = None
+    truth: Source | None = None
+    factors: dict[str, FactorEntry] = {}
+
+
+def sources_in(entry: object) -> list[Source]:
+    """Return all the files that an entry names, at any depth."""
+    if isinstance(entry, Source):
+        return [entry]
+    if isinstance(entry, Entry | dict):
+        return [source for value in dict(entry).values() for source in sources_in(value)]
+    return []

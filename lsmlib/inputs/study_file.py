@@ -1,0 +1,129 @@
+"""Reading a study file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from lsmlib.core.errors import InputError
+from lsmlib.inputs.entries import StudyFile, sources_in
+from lsmlib.inputs.files import read_text
+from lsmlib.inputs.problems import Problems, suggestion
+
+MAX_FACTORS = 200
+DEFAULT_FACTORS: dict[str, dict[str, Any]] = {
+    "elevation": {"terrain": "elevation"},
+    "slope": {"terrain": "slope"},
+    "aspect": {"terrain": "aspect"},
+    "plan_curvature": {"terrain": "plan_curvature"},
+    "profile_curvature": {"terrain": "profile_curvature"},
+    "relief": {"terrain": "relief", "radius": 150},
+    "tpi": {"terrain": "tpi", "radius": 300},
+    "twi": {"terrain": "twi"},
+    "distance_to_streams": {"terrain": "distance_to_streams"},
+}
+_NEED_A_GRID = ("dem", "inventory", "boundary", "zones", "cell_size", "rain", "truth")
+
+
+class _Loader(yaml.BaseLoader):
+    """Keeps every value as text, so a column named ``no`` stays one, and refuses a repeated key."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        mapping, seen = super().construct_mapping(node, deep), set()
+        for key, _ in node.value:
+            if key.value in seen:
+                problem = f"the key {key.value!r} appears twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+        return mapping
+
+
+def read_study_file(
+    path: Path, problems: Problems, extra_factors: Mapping[str, dict] | None = None
+) -> StudyFile:
+    """Return a study file's sound entries, and add the faults of the others to ``problems``."""
+    given = _parse(path)
+    found = []
+    for key in [key for key in given if key not in StudyFile.model_fields]:
+        found.append(f"unknown key {key!r}. {suggestion(key, StudyFile.model_fields)}")
+        del given[key]
+    found += _missing_or_misplaced(given)
+    given.setdefault("name", path.resolve().parent.name if path.stem == "study" else path.stem)
+    factors = given.setdefault("factors", {} if "samples" in given else DEFAULT_FACTORS)
+    if isinstance(factors, dict):
+        given["factors"] = {**factors, **(extra_factors or {})}
+    try:
+        study = StudyFile.model_validate(given, context=path.parent)
+    except ValidationError as error:
+        for fault in error.errors():
+            found.append(_describe(fault))
+            key, *below = fault["loc"]
+            if key == "factors" and below:
+                given["factors"].pop(below[0], None)
+            else:
+                given.pop(str(key), None)
+        study = StudyFile.model_validate(given, context=path.parent)
+    found += _unfit_factors(study, is_table="samples" in given)
+    problems.extend(f"{path.name}: {problem}" for problem in found)
+    return study
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such study file. `lsmlib init FOLDER` drafts one.")
+    if path.stat().st_size > 1e6:
+        raise InputError(f"{path.name} is not a study file. `lsmlib init FOLDER` drafts one.")
+    try:
+        given = yaml.load(read_text(path).replace("\xa0", " ").expandtabs(2), _Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path.name}, line {mark.line + 1}" if mark else path.name
+        raise InputError(
+            f"{where}: not valid YAML: {getattr(error, 'problem', error)}. Write each key once, "
+            "as `key: value`, and put paths with backslashes in single quotes."
+        ) from None
+    if not isinstance(given, dict):
+        raise InputError(f"{path.name}: a study file needs lines such as `dem: dem.tif`.")
+    return {key: value for key, value in given.items() if value not in ("", "null", "~", {})}
+
+
+def _describe(fault: Any) -> str:
+    where = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "missing":
+        return f"{where} is missing. Add it."
+    if fault["type"] == "value_error":
+        return f"{where}: {fault['ctx']['error']}"
+    rule = fault["msg"].replace("Input should", "it should").replace("tuple", "list, as [1, 2]")
+    return f"{where} is {fault['input']!r}, but {rule}."
+
+
+def _missing_or_misplaced(given: dict[str, Any]) -> list[str]:
+    if "samples" not in given:
+        remedy = "A study needs dem and inventory, or else a table as samples."
+        return [f"{key} is missing. {remedy}" for key in ("dem", "inventory") if key not in given]
+    found = [f"{key} does not go with samples. Remove one." for key in _NEED_A_GRID if key in given]
+    if "factors" not in given:
+        found.append("factors is missing. List the columns to use, as `slope: {column: Slope}`.")
+    return found
+
+
+def _unfit_factors(study: StudyFile, is_table: bool) -> list[str]:
+    found = []
+    if len(study.factors) > MAX_FACTORS:
+        found.append(f"{len(study.factors)} factors are over the limit of {MAX_FACTORS}.")
+    inventory = study.inventory and (study.inventory.path.resolve(), study.inventory.layer)
+    for name, entry in study.factors.items():
+        if not name.strip():
+            found.append("a factor has no name. Give it one.")
+        if is_table and entry.kind != "column":
+            found.append(f"factors.{name}: {entry.kind} needs a DEM. A table has only columns.")
+        if study.dem and not is_table and entry.kind == "column":
+            found.append(f"factors.{name}: a column needs its file. Add vector or krige.")
+        if any((file.path.resolve(), file.layer) == inventory for file in sources_in(entry)):
+            found.append(
+                f"factors.{name} is made from the inventory, so it is the label in disguise and "
+                "would flatter every score. Remove it."
+            )
+    return found

@@ -1,0 +1,176 @@
+"""Reading a CSV file or a spreadsheet as people save them."""
+
+import csv
+import io
+import re
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from zipfile import BadZipFile
+
+import pandas as pd
+
+from lsmlib.core.errors import InputError
+from lsmlib.inputs.entries import Source
+from lsmlib.inputs.files import read_text
+from lsmlib.inputs.problems import suggestion
+
+MAX_ROWS = 2_000_000
+MAX_MEGABYTES = 250
+LONGITUDES = ("longitude", "lon", "long", "lng", "经度", "东经", "londd", "longdd", "longitud")
+LATITUDES = ("latitude", "lat", "纬度", "北纬", "latdd", "latitud")
+X_NAMES = (*LONGITUDES, "x", "easting", "east", "pointx", "xcoord", "xcoordinate", "utmx", "e")
+Y_NAMES = (*LATITUDES, "y", "northing", "north", "pointy", "ycoord", "ycoordinate", "utmy", "n")
+_BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "<null>", "-", "--", "—", "–", "?")
+_HEAD = 200
+
+
+def plain(name: str) -> str:
+    """Return a column's name without case, spaces and punctuation.
+
+    >>> plain(" Point_X ")
+    'pointx'
+    """
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def _without_unit(name: str) -> str:
+    return plain(re.sub(r"[(\[（].*", "", name))
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of a table, or the attributes of a vector file.
+
+    The index of ``rows`` is the number by which a user finds each ``row_word`` in the file.
+    """
+
+    source: Source
+    rows: pd.DataFrame
+    row_word: str = "line"
+    delimiter: str = ""
+
+    def find(self, name: str) -> str | None:
+        """Return the column that ``name`` means, whatever its case, spaces or unit."""
+        for form in (str, plain, _without_unit):
+            wanted = name if form is str else plain(name)
+            matches = [column for column in self.rows.columns if form(column) == wanted]
+            if len(matches) > 1:
+                raise InputError(f"{self.source}: {matches} could all be {name!r}. Rename one.")
+            if matches:
+                return matches[0]
+        return None
+
+    def text(self, name: str) -> pd.Series:
+        """Return a column as trimmed text, with an empty string where nothing is known."""
+        if (column := self.find(name)) is None:
+            hint = suggestion(name, self.rows.columns)
+            raise InputError(f"{self.source} has no column {name!r}. {hint}")
+        values = self.rows[column]
+        text = values.astype(str).where(values.notna(), "").str.strip()
+        return text.mask(text.str.lower().isin(_BLANKS), "")
+
+    def refuse(self, values: pd.Series, why: str) -> InputError:
+        """Return the error for a column's bad values, which names the first."""
+        where = f"{self.source}, {self.row_word} {values.index[0]}"
+        more = f" (and {len(values) - 1:,} more)" if len(values) > 1 else ""
+        return InputError(f"{where}: {values.iloc[0]!r}{more} in column {values.name!r} {why}")
+
+
+def read_table(source: Source, wanted: Iterable[str | None] = ()) -> Table:
+    """Read a table as text. ``wanted`` names columns that help to find the header."""
+    if source.path.stat().st_size > MAX_MEGABYTES * 1e6:
+        raise InputError(f"{source} is over the limit of {MAX_MEGABYTES} MB. Remove columns.")
+    is_workbook = source.path.suffix.lower().startswith(".xls")
+    lines, delimiter = (_workbook_lines(source), "") if is_workbook else _text_lines(source)
+    lines = {number: cells for number, cells in lines.items() if any(map(str.strip, cells))}
+    if len(lines) < 2:
+        raise InputError(f"{source} has no rows under a header. Is it empty or truncated?")
+    if len(lines) > MAX_ROWS + 1:
+        raise InputError(f"{source} is over the limit of {MAX_ROWS:,} rows. Thin it.")
+    names = {plain(name) for name in (*wanted, source.x, source.y, *X_NAMES, *Y_NAMES) if name}
+    start = max(islice(lines, _HEAD), key=lambda number: _likeness_to_header(lines[number], names))
+    header = lines[start]
+    body = {n: cells for n, cells in lines.items() if n > start and cells != header}
+    for number, cells in body.items():
+        if any(map(str.strip, cells[len(header) :])):
+            raise InputError(
+                f"{source}, line {number} has {len(cells)} values under {len(header)} headings. "
+                f"Put quotes round any value that holds {delimiter!r}."
+            )
+    rows = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
+    rows = rows.reindex(columns=range(len(header))).set_axis([h.strip() for h in header], axis=1)
+    return Table(source, rows.loc[:, rows.columns != ""], "line", delimiter)
+
+
+def _likeness_to_header(cells: list[str], names: set[str]) -> tuple[int, int]:
+    known = {form(cell) for cell in cells for form in (plain, _without_unit)} & names
+    words = sum(bool(re.match(r"\s*[^\W\d]", cell)) for cell in cells)
+    return len(known - {"e", "n"}), words
+
+
+def _text_lines(source: Source) -> tuple[dict[int, list[str]], str]:
+    text = read_text(source.path, source.encoding).rstrip("\x1a")
+    delimiter = _delimiter(text)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    lines, number = {}, 1
+    try:
+        for cells in reader:
+            if reader.line_num > number and any(c.count(delimiter) > 20 for c in cells):
+                raise csv.Error("a quote is never closed")
+            if cells and not (cells[0].startswith("#") and len(cells) == 1):
+                lines[number] = cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{source}, line {number}: {error}. Mend or export it again.") from None
+    *before, last = [len(cells) for cells in lines.values()][-4:] or [0]
+    if before and 1 < last < min(before) and not text.endswith(("\n", "\r")):
+        raise InputError(f"{source} ends in the middle of a row: it is truncated. Copy it again.")
+    return lines, delimiter
+
+
+def _delimiter(text: str) -> str:
+    """Return the first mark that splits most lines. The comma may be a decimal mark: it is late."""
+    head = [line for line in text[:200_000].splitlines() if line.strip()][:_HEAD]
+    for mark in "\t;|, ":
+        rows = csv.reader(head, delimiter=mark, skipinitialspace=True)
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        first_is_words = any(mark in line and not re.search(r"\d[.,]\d", line) for line in head)
+        if first_is_words and 2 * widths.total() > len(head):
+            return mark
+    return ","
+
+
+def _workbook_lines(source: Source) -> dict[int, list[str]]:
+    if source.path.suffix.lower() == ".xls":
+        raise InputError(f"{source} is in the old Excel format. Save it as .xlsx or CSV.")
+    try:
+        with warnings.catch_warnings():
+            # It warns of styles and extensions that it skips; only values are read here.
+            warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
+            sheets = pd.read_excel(
+                source.path, None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+            )
+    except (BadZipFile, KeyError, OSError, ValueError) as error:
+        raise InputError(f"{source} is damaged or truncated ({error}). Save it again.") from None
+    tables = [name for name, sheet in sheets.items() if min(sheet.shape) > 1] or list(sheets)[:1]
+    sheet = sheets[choose_layer(source, tables, "sheet")].fillna("")
+    return dict(enumerate(sheet.to_numpy().tolist(), 1))
+
+
+def choose_layer(source: Source, names: list[str], word: str) -> str:
+    """Return the layer or sheet that the study file names, or else the only one."""
+    if source.layer is None and len(names) == 1:
+        return names[0]
+    if source.layer is None:
+        raise InputError(
+            f"{source} has {len(names)} {word}s ({', '.join(names)}). "
+            f"Name one, as {{path: {source}, layer: NAME}}."
+        )
+    if source.layer not in names:
+        hint = suggestion(source.layer, names)
+        raise InputError(f"{source} has no {word} {source.layer!r}. {hint}")
+    return source.layer

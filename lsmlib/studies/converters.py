@@ -1,0 +1,94 @@
+"""Turning each real data set's published files into those that its study file names."""
+
+import json
+import shutil
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import rasterio
+import shapely
+from numpy.typing import NDArray
+from rasterio import Affine
+from rasterio.features import rasterize
+
+Files = dict[str, Path]
+
+
+def _copy(files: Files, folder: Path, *prefixes: str) -> None:
+    for name, path in files.items():
+        if name.startswith(prefixes or ""):
+            shutil.copyfile(path, folder / name)
+
+
+def _read_r(path: Path) -> pd.DataFrame:
+    import rdata
+
+    with warnings.catch_warnings():
+        # Spatial classes of R come back as plain lists, which is what is needed.
+        warnings.filterwarnings("ignore", "Missing constructor for R class")
+        (table,) = rdata.read_rda(path).values()
+    return table
+
+
+def _write_hong_kong_raster(path: Path, values: NDArray, transform: Affine, nodata: int) -> None:
+    place = {"crs": "EPSG:2326", "transform": transform, "nodata": nodata, "compress": "deflate"}
+    with rasterio.open(
+        path, "w", "GTiff", *values.shape[::-1], 1, dtype=values.dtype, **place
+    ) as f:
+        f.write(values, 1)
+
+
+def _hong_kong(files: Files, folder: Path) -> None:
+    def read(name: str) -> Any:
+        return json.loads(files[name].read_text(encoding="utf-8"))
+
+    _copy(files, folder, "Geology", "Region", "Rainstorm")
+    terrain, origin = read("hk-dtm5m.json"), read("hk-georef.json")
+    heights = np.array(terrain["elev"], np.int16).reshape(terrain["h"], terrain["w"])
+    west, north = origin["bE"] - origin["aE"] / 2, origin["bN"] - origin["aN"] / 2
+    transform = Affine(origin["aE"], 0, west, 0, origin["aN"], north)
+    _write_hong_kong_raster(folder / "dem.tif", heights, transform, nodata=0)
+
+    box, rings = read("hk-texbb.json")["texbb"], read("hk-b50k-landcover.json")
+    corner, span = [box["E0"], box["N1"]], [box["E1"] - box["E0"], box["N0"] - box["N1"]]
+    shapes = [
+        (shapely.Polygon(np.array(ring) * span + corner), code)
+        for code, kind in enumerate(("wood", "veg", "barren", "water"), 1)
+        for ring in rings[kind]
+        if len(ring) > 3
+    ]
+    # The rings are not nested, so a small one is drawn over the large one that holds it.
+    shapes.sort(key=lambda shape: -shape[0].area)
+    cover = rasterize(shapes, heights.shape, fill=5, transform=transform, dtype="uint8")
+    _write_hong_kong_raster(folder / "land_cover.tif", cover, transform, nodata=0)
+
+    samples = pd.read_csv(files["samples_HK_noTS.csv"], encoding="utf-8-sig")
+    samples.loc[samples["label"] == 1, ["X", "Y"]].to_csv(folder / "landslides.csv", index=False)
+
+
+def _ecuador(files: Files, folder: Path) -> None:
+    _copy(files, folder, "ta.tif")
+    points = _read_r(files["lsl.rda"])
+    points.loc[points["lslpts"] == "TRUE", ["x", "y"]].to_csv(
+        folder / "landslides.csv", index=False
+    )
+    shell, *holes = map(np.asarray, _read_r(files["study_mask.rda"])["geometry"].iloc[0])
+    (folder / "study_mask.geojson").write_text(shapely.to_geojson(shapely.Polygon(shell, holes)))
+
+
+def _wenchuan(files: Files, folder: Path) -> None:
+    units = _read_r(files["landslide_data_chapter27.RData"])
+    units.drop(columns=["count", "area_slide"]).to_csv(folder / "slope_units.csv", index=False)
+
+
+CONVERTERS: dict[str, Callable[[Files, Path], None]] = {
+    "kaghan": _copy,
+    "hong-kong": _hong_kong,
+    "ecuador": _ecuador,
+    "three-gorges": _copy,
+    "wenchuan": _wenchuan,
+}

@@ -1,0 +1,109 @@
+"""The five public data sets: fetched on first use, verified, and turned into study files."""
+
+import csv
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+import yaml
+
+from lsmlib.core.cache import cached_folder
+from lsmlib.core.errors import InputError
+from lsmlib.core.folders import DATA, cache_folder
+from lsmlib.inputs.files import hash_files
+from lsmlib.inputs.problems import suggestion
+
+SOURCES = DATA / "sources.tsv"
+_REGISTRY = yaml.safe_load((DATA / "datasets.yml").read_text(encoding="utf-8"))
+_CONVERTERS = Path(__file__).with_name("converters.py")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """What a data set is, whom to credit, and on what terms it is offered."""
+
+    title: str
+    credit: str
+    terms: str
+
+
+DATASETS = {name: Dataset(e["title"], e["credit"], e["terms"]) for name, e in _REGISTRY.items()}
+
+
+class DataUnavailable(InputError):
+    """A real data set is not on this computer, and cannot be downloaded."""
+
+
+def is_available(name: str) -> bool:
+    """Tell whether all of a data set's files are on this computer. Nothing is downloaded."""
+    return all(_local(source) for source in _sources(name))
+
+
+def dataset_study(name: str) -> Path:
+    """Return the study file of a real data set, downloading the data if need be.
+
+    Files are taken from ``LSMLIB_DATA`` if they are there, and nothing is written there.
+    ``LSMLIB_OFFLINE=1`` forbids downloads.
+
+    Raises
+    ------
+    DataUnavailable
+        If a file is neither here nor can be downloaded.
+    """
+    sources = _sources(name)
+    files = {source["file"]: _local(source) or _download(source) for source in sources}
+    digests = hash_files([*files.values(), _CONVERTERS])
+    for source in sources:
+        if digests[path := files[source["file"]]] != source["sha256"]:
+            raise InputError(
+                f"{path} is not the published file: its SHA-256 differs. Delete it, or replace it "
+                f"with {source['url']}."
+            )
+    study = {"name": name, **_REGISTRY[name]["study"]}
+
+    def build(folder: Path) -> None:
+        from lsmlib.studies.converters import CONVERTERS
+
+        CONVERTERS[name](files, folder)
+        text = yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        (folder / "study.yml").write_text(text, encoding="utf-8")
+
+    return cached_folder("datasets", repr((study, list(digests.values()))), build) / "study.yml"
+
+
+def _sources(name: str) -> list[dict[str, str]]:
+    if name not in DATASETS:
+        raise InputError(f"There is no data set {name!r}. {suggestion(name, DATASETS)}")
+    with SOURCES.open(encoding="utf-8", newline="") as file:
+        return [row for row in csv.DictReader(file, delimiter="\t") if row["dataset"] == name]
+
+
+def _local(source: dict[str, str]) -> Path | None:
+    folders = filter(None, [os.environ.get("LSMLIB_DATA"), cache_folder() / "downloads"])
+    paths = (Path(folder).expanduser() / source["dataset"] / source["file"] for folder in folders)
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _download(source: dict[str, str]) -> Path:
+    name, file = source["dataset"], source["file"]
+    why = "LSMLIB_OFFLINE forbids downloads"
+    if os.environ.get("LSMLIB_OFFLINE", "").lower() in ("", "0", "false", "no"):
+        folder = cache_folder() / "downloads" / name
+        fetcher = pooch.create(
+            folder, "", registry={file: source["sha256"]}, urls={file: source["url"]}
+        )
+        logger = pooch.get_logger()
+        level = logger.level
+        logger.setLevel("WARNING")
+        try:
+            return Path(fetcher.fetch(file))
+        except (OSError, ValueError) as error:
+            why = f"the download of {file} failed ({str(error)[:200]})"
+        finally:
+            logger.setLevel(level)
+    raise DataUnavailable(
+        f"The data set {name!r} is not on this computer, and {why}. Run again with a network and "
+        f"without LSMLIB_OFFLINE, or put the files listed in data/sources.tsv into FOLDER/{name}/ "
+        "and set LSMLIB_DATA to FOLDER."
+    )

@@ -1,0 +1,152 @@
+"""Putting landslides on cells. Each is either used, or counted as dropped with a reason."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.grid import Grid
+from lsmlib.core.layer import Layer
+from lsmlib.core.study import MAPPED, NO_DATA
+from lsmlib.factors.shapes import simple_parts
+from lsmlib.inputs import columns
+from lsmlib.inputs.entries import Inventory
+from lsmlib.inputs.features import Features, read_features
+from lsmlib.inputs.tables import Table
+
+MIN_LANDSLIDES = 10
+NO_PLACE, OFF_AREA, LACKS_DATA = "no coordinates", "outside the study area", "a factor has no data"
+LABEL_NAMES = ("label", "landslide", "is_landslide", "presence", "lslpts", "class", "target")
+
+
+@dataclass(frozen=True)
+class Placed:
+    """The ``landslides``, ``footprints`` and ``dropped`` of a study."""
+
+    landslides: pd.DataFrame
+    footprints: pd.DataFrame
+    dropped: dict[str, int]
+
+
+def read_inventory(inventory: Inventory) -> tuple[Features, NDArray]:
+    """Return one geometry and one year for each landslide. Each point is a landslide."""
+    features = read_features(inventory, [inventory.date, inventory.label])
+    table, rows = features.table, np.arange(len(features.geometries))
+    if inventory.label:
+        rows = rows[columns.labels(table, inventory.label)]
+    elif label := label_column(table):
+        raise InputError(
+            f"{inventory}: column {label!r} seems to mark some rows as not landslides. If it does, "
+            f"add `label: {label}` beside the file's path; if not, rename the column."
+        )
+    many = shapely.get_type_id(features.geometries[rows]) == shapely.GeometryType.MULTIPOINT
+    points, owners = shapely.get_parts(features.geometries[rows[many]], return_index=True)
+    geometries = np.concatenate([features.geometries[rows[~many]], points])
+    rows = np.concatenate([rows[~many], rows[many][owners]])
+    order = np.argsort(rows, kind="stable")
+    if shapely.is_missing(geometries).all():
+        raise too_few(inventory, 0, {})
+    years = years_of(table, inventory)[rows[order]]
+    return Features(table, geometries[order], features.crs), years
+
+
+def label_column(table: Table) -> str | None:
+    """Return a column that by its name and its values tells landslides from other rows."""
+    for name in filter(None, map(table.find, LABEL_NAMES)):
+        try:
+            if len(np.unique(columns.labels(table, name))) == 2:
+                return name
+        except InputError:
+            continue
+    return None
+
+
+def years_of(table: Table, inventory: Inventory) -> NDArray:
+    """Return each row's year, or NaN."""
+    if inventory.date is None:
+        return np.full(len(table.rows), np.nan)
+    return columns.years(table, inventory.date, inventory.day_first)
+
+
+def covered_cells(geometries: NDArray, grid: Grid) -> pd.DataFrame:
+    """Return ``landslide`` and ``cell`` for the cells that each geometry covers.
+
+    A polygon covers the cells whose centres it holds, or else the one under its middle.
+    """
+    parts, owners = simple_parts(geometries)
+    box, dimensions = shapely.box(*grid.bounds), shapely.get_dimensions(parts)
+    near = shapely.intersects(box, parts)
+    pairs = [np.empty((2, 0), np.int64)]
+    for index in np.flatnonzero(near & (dimensions == 2)):
+        cells = _cells_in(parts[index], grid)
+        pairs.append(np.stack([np.full(len(cells), owners[index]), cells]))
+    small = near & (dimensions == 2) & ~np.isin(owners, np.hstack(pairs)[0])
+    parts[small] = shapely.point_on_surface(shapely.intersection(parts[small], box))
+    lines = near & (dimensions == 1)
+    parts[lines] = shapely.segmentize(shapely.intersection(parts[lines], box), grid.cell_size / 4)
+    rest = small | (near & (dimensions < 2))
+    points, part = shapely.get_coordinates(parts[rest], return_index=True)
+    pairs.append(np.stack([owners[rest][part], grid.locate(*points.T)]))
+    covered = pd.DataFrame(np.hstack(pairs).T, columns=["landslide", "cell"])
+    return covered[covered["cell"] >= 0].drop_duplicates().sort_values(["landslide", "cell"])
+
+
+def _cells_in(polygon: shapely.Polygon, grid: Grid) -> NDArray:
+    west, south, east, north = polygon.bounds
+    size = grid.cell_size
+    left, right = int((west - grid.west) / size), int((east - grid.west) / size) + 1
+    top, bottom = int((grid.north - north) / size), int((grid.north - south) / size) + 1
+    across = np.arange(max(left, 0), min(right, grid.width))
+    down = np.arange(max(top, 0), min(bottom, grid.height))[:, None]
+    shapely.prepare(polygon)
+    x, y = grid.west + (across + 0.5) * size, grid.north - (down + 0.5) * size
+    return (down * grid.width + across)[shapely.intersects_xy(polygon, x, y)]
+
+
+def place_landslides(
+    inventory: Inventory, geometries: NDArray, years: NDArray, grid: Grid, status: Layer
+) -> Placed:
+    """Keep the landslides that cover a mapped cell, and count the others."""
+    covered = covered_cells(geometries, grid)
+    state = status.take(covered["cell"])
+    mapped = covered[state == MAPPED]
+    used, landslide = np.unique(mapped["landslide"], return_inverse=True)
+    reasons = np.where(shapely.is_missing(geometries), NO_PLACE, OFF_AREA).astype(object)
+    reasons[covered["landslide"][state == NO_DATA]] = LACKS_DATA
+    dropped = count_reasons(np.delete(reasons, used))
+    if len(used) < MIN_LANDSLIDES:
+        raise too_few(inventory, len(used), dropped)
+    cells = mapped["cell"].to_numpy()
+    middles = shapely.get_coordinates(shapely.centroid(geometries[used]))
+    offsets = np.hypot(*(grid.centres(cells) - middles[landslide]).T).round(3)
+    nearest = pd.Series(offsets).groupby(landslide).idxmin()
+    landslides = {"cell": cells[nearest], "year": years[used], "group": _groups(landslide, cells)}
+    footprints = pd.DataFrame({"landslide": landslide, "cell": cells})
+    return Placed(pd.DataFrame(landslides), footprints, dropped)
+
+
+def _groups(landslide: NDArray, cells: NDArray) -> NDArray:
+    """Number the sets of landslides that are linked by shared cells."""
+    _, first, cell = np.unique(cells, return_index=True, return_inverse=True)
+    count = landslide.max() + 1
+    links = coo_array((np.ones(len(cells)), (landslide, landslide[first][cell])), (count, count))
+    return connected_components(links, directed=False)[1].astype(np.int64)
+
+
+def count_reasons(reasons: NDArray) -> dict[str, int]:
+    """Return how often each reason occurs."""
+    return {str(reason): int(count) for reason, count in pd.Series(reasons).value_counts().items()}
+
+
+def too_few(inventory: Inventory, used: int, dropped: dict[str, int]) -> InputError:
+    """Return the error for a study with too few usable landslides."""
+    lost = "".join(f"; {count:,} dropped: {reason}" for reason, count in dropped.items())
+    return InputError(
+        f"{inventory}: too few landslides: {used} usable{lost}. A study needs at least "
+        f"{MIN_LANDSLIDES}. Add landslides, or widen the area that has data."
+    )

@@ -1,0 +1,98 @@
+"""From a study file to a study."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+from lsmlib.core.cache import cached_folder
+from lsmlib.core.errors import InputError
+from lsmlib.core.folders import source_hash
+from lsmlib.core.study import Study
+from lsmlib.factors.store import CODE, Hashes, fingerprint
+from lsmlib.inputs.entries import StudyFile, sources_in
+from lsmlib.inputs.files import files_of, hash_files
+from lsmlib.inputs.problems import Problems
+from lsmlib.inputs.study_file import read_study_file
+from lsmlib.studies.saved import restore_study, save_study
+
+_CODE = (CODE, source_hash("studies"))
+
+
+def load_study(path: str | Path, *, extra_factors: dict[str, dict] | None = None) -> Study:
+    """Read a study file, and bring its factors and landslides onto one metric grid.
+
+    Each layer is cached under the contents of its inputs, so only what changed is computed.
+
+    Parameters
+    ----------
+    path
+        The study file, or a folder that holds ``study.yml``.
+    extra_factors
+        Entries to add to the file's factors, such as ``{"slope_300": {"terrain": "slope",
+        "radius": 300}}``.
+
+    Raises
+    ------
+    InputError
+        With all the problems found in the study's files.
+    """
+    path, problems = study_path(path), Problems()
+    file = read_study_file(path, problems, extra_factors)
+    hashes = hash_inputs(file, problems)
+    inputs = hash_files([path]) | {f: h for files in hashes.values() for f, h in files.items()}
+    named = {_relative(name, path.parent): digest for name, digest in inputs.items()}
+    # A file with problems has a key of its own, under which nothing is ever stored.
+    key = json.dumps([_CODE, problems, fingerprint(file, hashes)])
+
+    def build(folder: Path) -> None:
+        save_study(_build(file, hashes, problems, folder), folder)
+
+    folder = cached_folder("studies", key, build)
+    try:
+        return restore_study(folder, named)
+    except FileNotFoundError:
+        shutil.rmtree(folder, ignore_errors=True)
+        return restore_study(cached_folder("studies", key, build), named)
+
+
+def study_path(path: str | Path) -> Path:
+    """Return the study file that a path means."""
+    path = Path(path).expanduser().absolute()
+    return path / "study.yml" if path.is_dir() else path
+
+
+def hash_inputs(file: StudyFile, problems: Problems) -> Hashes:
+    """Return the hashes of the files behind each path in a study file."""
+    try:
+        behind = {source.path: files_of(source.path) for source in sources_in(file)}
+        digests = hash_files(part for parts in behind.values() for part in parts)
+    except InputError as error:
+        raise InputError(*problems, *error.problems) from None
+    return {path: {part: digests[part] for part in parts} for path, parts in behind.items()}
+
+
+def _relative(path: Path, folder: Path) -> str:
+    return (
+        Path(os.path.relpath(path, folder)).as_posix() if path.drive == folder.drive else path.name
+    )
+
+
+def _build(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) -> Study:
+    # These bring in numba and scipy, which a study in the cache does not need.
+    from lsmlib.studies.raster_study import raster_study
+    from lsmlib.studies.survey import survey
+    from lsmlib.studies.table_study import table_study
+
+    if file.samples:
+        study = table_study(file, file.samples, problems, folder)
+    else:
+        study = raster_study(file, survey(file, hashes, problems, folder), folder)
+    if not study.factors:
+        raise no_factors(study.name, study.left_out)
+    return study
+
+
+def no_factors(name: str, left_out: dict[str, str]) -> InputError:
+    """Return the error for a study whose factors are all constant."""
+    return InputError(f"{name}: every factor is constant ({', '.join(left_out)}). Add others.")

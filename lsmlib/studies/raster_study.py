@@ -1,0 +1,84 @@
+"""Completing a raster study: the costly layers, and the zones."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from lsmlib.core.layer import Layer
+from lsmlib.core.study import MAPPED, Study
+from lsmlib.factors.derived import flow_layer
+from lsmlib.factors.store import Store, Stored, write_layer
+from lsmlib.inputs.entries import FLOW, StudyFile
+from lsmlib.studies.coverage import CONSTANT, varies_where_mapped
+from lsmlib.studies.survey import THREADS, Part, Survey
+
+NO_STREAMS = "no catchment reaches the area that starts a stream; lower its `area`"
+
+
+def raster_study(file: StudyFile, survey: Survey, folder: Path) -> Study:
+    """Compute a surveyed study's remaining layers. What is its own goes into ``folder``."""
+    store, status = survey.ground.store, survey.coverage.status
+    parts = _compute(survey)
+    factors, left_out = {}, dict(survey.left_out)
+    for name, factor in survey.factors.items():
+        if varies_where_mapped(parts["factor", name].values, status, store.grid.windows()):
+            factors[name] = factor
+        else:
+            left_out[name] = NO_STREAMS if factor.source == "distance_to_streams" else CONSTANT
+    zones, zone_names = None, ()
+    if file.zones:
+        zones, zone_names = _zones(parts["zones", "zones"], status, store, folder)
+    return Study(
+        name=str(file.name),
+        crs=store.grid.crs,
+        grid=store.grid,
+        factors=factors,
+        layers={name: parts["factor", name].values for name in factors},
+        status=status,
+        cells=survey.coverage.cells,
+        landslides=survey.placed.landslides,
+        footprints=survey.placed.footprints,
+        dropped=survey.placed.dropped,
+        synthetic=file.synthetic,
+        elevation=survey.ground.dem.values,
+        zones=zones,
+        zone_names=zone_names,
+        rain={int(year): layer.values for (role, year), layer in parts.items() if role == "rain"},
+        truth=parts["truth", "truth"].values if file.truth else None,
+        missing=survey.coverage.missing,
+        left_out=left_out,
+    )
+
+
+def _compute(survey: Survey) -> dict[Part, Stored]:
+    """Route the flow first, beside the other layers, and make what needs it last."""
+    done = {part: layer for part, layer in survey.parts.items() if isinstance(layer, Stored)}
+    waiting: dict[Part, Callable[[], Stored]] = {
+        part: layer for part, layer in survey.parts.items() if not isinstance(layer, Stored)
+    }
+    need_flow = {("factor", n) for n, factor in survey.factors.items() if factor.source in FLOW}
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        if need_flow:
+            pool.submit(flow_layer, survey.ground.store, survey.ground.dem)
+        order = sorted(waiting, key=lambda part: part in need_flow)
+        futures = {part: pool.submit(waiting[part]) for part in order}
+        for part in tqdm(order, "Factors", delay=3, leave=False, disable=None):
+            done[part] = futures[part].result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return done
+
+
+def _zones(stored: Stored, status: Layer, store: Store, folder: Path) -> tuple[Layer, tuple]:
+    """Return the zones that hold mapped cells, and their names. Other cells have -1."""
+    present = np.zeros(len(stored.categories) + 1, bool)
+    for rows in store.bands():
+        present[stored.values[rows][status[rows] == MAPPED].astype(int)] = True
+    positions = np.where(present, present.cumsum() - 1, -1).astype(np.int16)
+    bands = (positions[np.nan_to_num(stored.values[r], nan=-1).astype(int)] for r in store.bands())
+    names = tuple(name for name, kept in zip(stored.categories, present, strict=False) if kept)
+    return write_layer(Layer(folder / "zones.npy"), store.grid.shape, bands, np.int16), names

@@ -1,0 +1,73 @@
+"""A loaded study as files in the cache, so that loading it again reads none of its inputs."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pyproj import CRS
+
+from lsmlib.core.factor import Factor
+from lsmlib.core.grid import Grid
+from lsmlib.core.layer import Layer
+from lsmlib.core.study import Study
+
+_PLAIN = ("name", "cells", "dropped", "synthetic", "missing", "left_out")
+_SINGLE_LAYERS = ("status", "elevation", "zones", "truth")
+_GRID = ("west", "north", "cell_size", "height", "width")
+
+
+def save_study(study: Study, folder: Path) -> None:
+    """Write a study's description into its folder in the cache."""
+
+    def address(layer: Layer | None) -> str | None:
+        if layer is None:
+            return None
+        if layer.path.parent == folder:
+            return layer.path.name
+        return f"../../{layer.path.relative_to(folder.parents[1]).as_posix()}"
+
+    record = {
+        **{key: getattr(study, key) for key in _PLAIN},
+        **{key: address(getattr(study, key)) for key in _SINGLE_LAYERS},
+        "crs": study.crs.to_wkt(),
+        "grid": study.grid and [getattr(study.grid, key) for key in _GRID],
+        "factors": {name: asdict(factor) for name, factor in study.factors.items()},
+        "layers": {name: address(layer) for name, layer in study.layers.items()},
+        "rain": {year: address(layer) for year, layer in study.rain.items()},
+        "zone_names": study.zone_names,
+    }
+    (folder / "study.json").write_text(json.dumps(record))
+    for key in ("landslides", "footprints"):
+        np.save(folder / f"{key}.npy", getattr(study, key).to_records(index=False))
+    if study.points is not None:
+        np.save(folder / "points.npy", study.points)
+
+
+def restore_study(folder: Path, inputs: dict[str, str]) -> Study:
+    """Read a saved study. It raises ``FileNotFoundError`` if a layer has left the cache."""
+
+    def layer(address: str) -> Layer:
+        return Layer((folder / address).resolve(strict=True))
+
+    def factor(fields: dict[str, Any]) -> Factor:
+        return Factor(**fields | {key: tuple(fields[key]) for key in ("categories", "breaks")})
+
+    record = json.loads((folder / "study.json").read_text())
+    crs = CRS(record["crs"])
+    return Study(
+        **{key: record[key] for key in _PLAIN},
+        **{key: record[key] and layer(record[key]) for key in _SINGLE_LAYERS},
+        crs=crs,
+        grid=record["grid"] and Grid(crs, *record["grid"]),
+        factors={name: factor(fields) for name, fields in record["factors"].items()},
+        layers={name: layer(address) for name, address in record["layers"].items()},
+        rain={int(year): layer(address) for year, address in record["rain"].items()},
+        zone_names=tuple(record["zone_names"]),
+        landslides=pd.DataFrame(np.load(folder / "landslides.npy")),
+        footprints=pd.DataFrame(np.load(folder / "footprints.npy")),
+        points=None if record["grid"] else np.load(folder / "points.npy"),
+        inputs=inputs,
+    )

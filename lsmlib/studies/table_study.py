@@ -1,0 +1,155 @@
+"""A study that is only a table of samples."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+from pyproj import CRS
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.factor import Factor
+from lsmlib.core.layer import Layer
+from lsmlib.core.study import MAPPED, NO_DATA, Study
+from lsmlib.factors.aligned import as_bearings
+from lsmlib.factors.store import write_layer
+from lsmlib.inputs import columns, values
+from lsmlib.inputs.entries import FactorEntry, Samples, StudyFile
+from lsmlib.inputs.features import Features, crs_of, project, read_features
+from lsmlib.inputs.problems import Problems
+from lsmlib.inputs.site import metric_crs
+from lsmlib.inputs.tables import Table
+from lsmlib.studies import inventory
+from lsmlib.studies.coverage import CONSTANT, varies
+from lsmlib.studies.leaks import refuse_leak
+
+
+def table_study(file: StudyFile, samples: Samples, problems: Problems, folder: Path) -> Study:
+    """Read a table study, and raise all its problems at once. Its layers go into ``folder``."""
+    wanted = [samples.label, samples.date, samples.zone, *(f.column for f in file.factors.values())]
+    features = is_landslide = zones = None
+    with problems.gathered():
+        features = read_features(samples, wanted)
+    if features is None:
+        raise InputError(*problems)
+    table, factors, data = features.table, {}, {}
+    with problems.gathered():
+        crs, points = _metric_points(features)
+    with problems.gathered():
+        is_landslide = columns.labels(table, samples.label)
+    with problems.gathered():
+        years = inventory.years_of(table, samples)
+    if samples.zone:
+        with problems.gathered():
+            zones, zone_names = columns.classes(table, samples.zone, {})
+            values.refuse_unless_classes(f"{samples}: column {samples.zone!r}", zone_names)
+    for name, entry in file.factors.items():
+        if entry.kind == "column":
+            with problems.gathered():
+                factors[name], data[name] = read_factor(table, name, entry, is_landslide)
+    problems.stop_if_any()
+    assert is_landslide is not None
+
+    left_out = {name: CONSTANT for name in data if not varies(data[name])}
+    gaps = {name: np.isnan(data[name]) for name in data if name not in left_out}
+    gaps |= {} if zones is None else {"the zones": np.isnan(zones)}
+    located = ~np.isnan(points[:, 0])
+    mapped = located & ~np.any(list(gaps.values()), axis=0)
+    dropped = inventory.count_reasons(
+        np.where(located, inventory.LACKS_DATA, inventory.NO_PLACE)[is_landslide & ~mapped]
+    )
+    _refuse_too_few(samples, is_landslide[mapped], dropped)
+    left_out |= {name: CONSTANT for name in data if not varies(data[name][mapped])}
+
+    def layer(name: str, column: NDArray, dtype: type = np.float32) -> Layer:
+        kept = column[located]
+        return write_layer(Layer(folder / f"{name}.npy"), kept.shape, [kept], dtype)
+
+    layers = {
+        name: layer(str(n), as_bearings(data[name]) if factor.kind == "circular" else data[name])
+        for n, (name, factor) in enumerate(factors.items())
+        if name not in left_out
+    }
+    used = is_landslide & mapped
+    cells = np.flatnonzero(used[located])
+    groups = pd.factorize(points[used] @ np.array([1, 1j]))[0]
+    present = np.unique(zones[mapped]) if zones is not None else np.empty(0)
+    return Study(
+        name=str(file.name),
+        crs=crs,
+        grid=None,
+        factors={name: factors[name] for name in layers},
+        layers=layers,
+        status=layer("status", np.where(mapped, MAPPED, NO_DATA), np.uint8),
+        cells=int(mapped.sum()),
+        landslides=pd.DataFrame({"cell": cells, "year": years[used], "group": groups}),
+        footprints=pd.DataFrame({"landslide": np.arange(len(cells)), "cell": cells}),
+        dropped=dropped,
+        synthetic=file.synthetic,
+        points=points[located],
+        zones=None
+        if zones is None
+        else layer("zones", pd.Index(present).get_indexer(zones), np.int16),
+        zone_names=tuple(zone_names[int(position)] for position in present),
+        missing={n: int(g.sum()) for n, g in (gaps | {"coordinates": ~located}).items() if g.any()},
+        left_out=left_out,
+    )
+
+
+def read_factor(
+    table: Table, name: str, entry: FactorEntry, is_landslide: NDArray | None
+) -> tuple[Factor, NDArray]:
+    """Return a column's meaning and its values. A column of words is categorical."""
+    column = str(entry.column)
+    what = f"{table.source}: column {column!r}"
+    categorical = entry.categorical
+    if categorical is None and not (entry.circular or entry.breaks):
+        categorical = bool(entry.names) or columns.is_mostly_text(table, column)
+    if categorical:
+        data, categories = columns.classes(table, column, entry.names)
+        values.refuse_unless_classes(what, categories)
+        factor = Factor("categorical", entry.unit or "", categories)
+    else:
+        data, circular = columns.numbers(table, column), entry.circular
+        if circular is None and values.is_named_aspect(name, column):
+            circular = values.holds_bearings(what, data)
+        factor = Factor("continuous", entry.unit or "", breaks=entry.breaks)
+        if circular:
+            values.refuse_unless_bearings(what, data)
+            factor = Factor("circular", entry.unit or "°", breaks=entry.breaks)
+    if is_landslide is not None:
+        refuse_leak(what, data, is_landslide, bool(categorical))
+    return factor, data
+
+
+def _metric_points(features: Features) -> tuple[CRS, NDArray]:
+    table, crs = features.table, crs_of(features, None)
+    centres = shapely.centroid(features.geometries)
+    x, y = np.median(shapely.get_coordinates(centres), axis=0)
+    target = metric_crs(crs, x, y, table.source)
+    placed = project(centres, crs, target, table.source)
+    found, rows = shapely.get_coordinates(placed, return_index=True)
+    points = np.full((len(centres), 2), np.nan)
+    points[rows] = found
+    # A row at 0, 0 or with swapped coordinates would make a spatial fold of its own.
+    away = np.hypot(*(points - np.median(found, axis=0)).T)
+    stray = shapely.is_empty(placed) | (away > max(1e6, 20 * np.nanmedian(away)))
+    if stray.any():
+        first = centres[stray][0]
+        raise InputError(
+            f"{table.source}, {table.row_word} {table.rows.index[stray][0]}: the point "
+            f"({first.x:g}, {first.y:g}) lies over 1,000 km from most others; {stray.sum():,} do. "
+            "Check for swapped or missing coordinates, and mend them or leave them empty."
+        )
+    return target, points
+
+
+def _refuse_too_few(samples: Samples, is_landslide: NDArray, dropped: dict[str, int]) -> None:
+    if is_landslide.sum() < inventory.MIN_LANDSLIDES:
+        raise inventory.too_few(samples, int(is_landslide.sum()), dropped)
+    if (others := int((~is_landslide).sum())) < inventory.MIN_LANDSLIDES:
+        raise InputError(
+            f"{samples}: only {others} usable rows are not landslides, and a table study needs "
+            f"{inventory.MIN_LANDSLIDES}. Add such rows, or give the file as an inventory with a DEM."
+        )
