@@ -1,0 +1,1 @@
+"""Synthetic landscapes with a known truth, one for each paper."""

@@ -1,0 +1,220 @@
+"""A twin's grid, outline and land surface."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from pyproj import CRS
+from scipy import ndimage
+from scipy.interpolate import CubicSpline, PchipInterpolator
+
+from lsmlib.core.grid import Grid
+from lsmlib.twins.erosion import Network, erode
+from lsmlib.twins.noise import axes, fractal, generator, resize, thin
+from lsmlib.twins.recipe import Folds, Place, Recipe
+from lsmlib.twins.tables import cumulative_shares, published_classes
+
+# Valleys are cut on grids of at most this many cells, and interpolated onto finer ones.
+ERODED_CELLS = 2_700_000
+# A river drains at least this many km². Floors, villages and roads keep to rivers.
+RIVER_AREA = 8.0
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """The land on a twin's ``grid``, and the flow ``network`` on the ``eroded`` grid."""
+
+    recipe: Recipe
+    grid: Grid
+    elevation: NDArray
+    inside: NDArray
+    water: NDArray
+    eroded: Grid
+    network: Network
+
+    @cached_property
+    def heights(self) -> NDArray:
+        """The elevation on the eroded grid."""
+        return nearest(self.elevation, self.eroded.shape)
+
+    @cached_property
+    def gradient(self) -> NDArray:
+        """Rise over run on the eroded grid."""
+        return np.hypot(*np.gradient(self.heights, self.eroded.cell_size))
+
+    @cached_property
+    def height_above_river(self) -> NDArray:
+        """Metres above the nearest river or shore, on the eroded grid."""
+        shape = self.eroded.shape
+        wet = (self.network.area.reshape(shape) > RIVER_AREA) | nearest(self.water, shape)
+        bank = ndimage.distance_transform_edt(~wet, return_distances=False, return_indices=True)
+        base = ndimage.uniform_filter(self.heights[tuple(bank)], 7)
+        return np.maximum(self.heights - base, 0)
+
+
+def make_landscape(recipe: Recipe, cells: int) -> Landscape:
+    """Return the recipe's land, with cells of the size that puts ``cells`` in the study area."""
+    terrain = recipe.terrain
+    size = max(1, round(recipe.cell_size * (recipe.cells / cells) ** 0.5))
+    # The extent makes up for the rounding of the cell size.
+    stretch = (cells / recipe.cells) ** 0.5 / recipe.cell_size
+    width, height = (round(length * stretch) for length in recipe.outline.extent)
+    grid = Grid(CRS(recipe.crs), *recipe.north_west, size, height, width)
+    unmapped = 0 if terrain.water_is_mapped else round(cells * terrain.flooded)
+    inside = _outline(recipe, grid, cells + unmapped)
+    heights, eroded, network = _carve(recipe, grid, inside)
+    if terrain.river:
+        water = heights <= _ranked(heights[inside], round(cells * terrain.flooded) - 1)
+    else:
+        water = ~inside
+    if not terrain.water_is_mapped:
+        inside &= ~water
+    elevation = _to_metres(recipe, heights, inside, water)
+    return Landscape(recipe, grid, elevation, inside, water, eroded, network)
+
+
+def coarser(grid: Grid, cells: float) -> Grid:
+    """Return a grid of about ``cells`` cells over the same ground, or the grid if it has fewer."""
+    ratio = min(1, (cells / (grid.height * grid.width)) ** 0.5)
+    width = round(grid.width * ratio)
+    size = grid.cell_size * grid.width / width
+    return replace(
+        grid, cell_size=size, width=width, height=round(grid.height * width / grid.width)
+    )
+
+
+def nearest(values: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """Return the values under the centres of another number of cells."""
+    rows, columns = (
+        ((np.arange(new) + 0.5) * old / new).astype(int)
+        for old, new in zip(values.shape, shape, strict=True)
+    )
+    return values[np.ix_(rows, columns)]
+
+
+def course(
+    grid: Grid, places: list[Place], sway: float, random: np.random.Generator
+) -> shapely.LineString:
+    """Return a smooth line through places that sways by about ``sway`` metres, at three scales."""
+    west, south, east, north = grid.bounds
+    points = np.array(places) * [east - west, north - south] + [west, south]
+    along = np.r_[0, np.hypot(*np.diff(points, axis=0).T).cumsum()]
+    steps = np.linspace(0, along[-1], 1500)
+    points = CubicSpline(along, points)(steps)
+    for bend in (sway, sway / 2, sway / 4):
+        knots = np.linspace(0, along[-1], 2 + int(along[-1] / (8 * bend)))
+        points += CubicSpline(knots, random.normal(0, bend, (len(knots), 2)))(steps)
+    return shapely.LineString(points)
+
+
+def fold_phase(folds: Folds, grid: Grid, seed: int) -> NDArray:
+    """Return the position across the folds, in wavelengths: whole on anticlines."""
+    east, north = axes(grid)
+    strike = np.radians(folds.strike)
+    across = east * grid.width * float(np.cos(strike)) - north * grid.height * float(np.sin(strike))
+    bends = fractal(grid, seed, "folds", 1.6 * folds.wavelength, gain=0.25)
+    return across * (grid.cell_size / folds.wavelength) + 0.16 * bends
+
+
+def _ranked(values: NDArray, rank: int) -> float:
+    return np.partition(values.ravel(), rank)[rank] if rank >= 0 else -np.inf
+
+
+def _outline(recipe: Recipe, grid: Grid, cells: int) -> NDArray:
+    """Return the cells nearest to the middle of an ellipse; inland, in one piece without holes."""
+    outline = recipe.outline
+    east, north = axes(grid)
+    distance = np.full(grid.shape, np.inf, np.float32)
+    for x, y, width, height in outline.ellipses:
+        np.minimum(distance, np.hypot((east - x) / width, (north - y) / height), out=distance)
+    distance += outline.ragged * fractal(grid, recipe.seed, "outline", outline.wavelength, 0.6)
+    for axis in (east, north):
+        distance += 0.004 / np.minimum(axis, 1 - axis)
+    distance[[0, 1, -2, -1]] = distance[:, [0, 1, -2, -1]] = np.inf
+    inside = distance <= _ranked(distance, cells - 1)
+    for _ in range(3 if recipe.terrain.river else 0):
+        pieces, _ = ndimage.label(inside)
+        main = pieces == np.bincount(thin(pieces))[1:].argmax() + 1
+        pieces, _ = ndimage.label(~main)
+        whole = pieces != pieces[0, 0]
+        distance[inside & ~whole] = np.inf
+        distance[whole & ~inside] = -np.inf
+        inside = distance <= _ranked(distance, cells - 1)
+    return inside
+
+
+def _carve(recipe: Recipe, grid: Grid, inside: NDArray) -> tuple[NDArray, Grid, Network]:
+    """Erode a coarse grid, then ever finer ones, each of which adds smaller valleys."""
+    terrain, seed = recipe.terrain, recipe.seed
+    random = generator(seed, "erosion")
+    finest = min(ERODED_CELLS, grid.height * grid.width)
+    levels = [
+        coarser(grid, finest / 4**k) for k in range(int(np.log(finest / 1500) / np.log(4)), -1, -1)
+    ]
+    heights, rivers = np.zeros(levels[0].shape), np.zeros(levels[0].shape, bool)
+    for level in levels:
+        outlets, base = _outlets(recipe, level, inside)
+        steepness, hillslope = _strength(recipe, level)
+        near = ndimage.distance_transform_edt(~(nearest(rivers, level.shape) | outlets))
+        hillslope *= 1 - 0.85 * np.exp(-((near * level.cell_size / terrain.floor) ** 2))
+        bumps = ndimage.gaussian_filter(random.standard_normal(level.shape), 1)
+        heights = resize(heights, level.shape) + 1.5 * level.cell_size * hillslope * bumps
+        heights[outlets] = base[outlets]
+        steps = 14 if heights.size < 50_000 else 6 if heights.size < 500_000 else 3
+        heights, network = erode(
+            heights, outlets, steepness, hillslope, level.cell_size, steps, random
+        )
+        rivers = network.area.reshape(level.shape) > RIVER_AREA
+    heights = resize(ndimage.gaussian_filter(heights, 0.7), grid.shape)
+    texture = fractal(grid, seed, "texture", 4 * grid.cell_size, gain=0.6)
+    heights += resize(0.06 * grid.cell_size * hillslope, grid.shape) * texture
+    return heights, level, network
+
+
+def _outlets(recipe: Recipe, grid: Grid, inside: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the cells of the sea or of the main river, and their heights."""
+    terrain, base = recipe.terrain, np.zeros(grid.shape)
+    if not terrain.river:
+        return ~nearest(inside, grid.shape), base
+    sway = max(recipe.outline.extent) / 110
+    river = course(grid, terrain.river, sway, generator(recipe.seed, "river"))
+    points = shapely.get_coordinates(river.segmentize(grid.cell_size / 3))
+    cells = grid.locate(*points.T)
+    cells = cells[cells >= 0]
+    base.flat[cells] = terrain.fall * np.linspace(1, 0, len(cells)) ** 1.5
+    outlets = np.zeros(grid.shape, bool)
+    outlets.flat[cells] = True
+    return outlets, base
+
+
+def _strength(recipe: Recipe, grid: Grid) -> tuple[NDArray, NDArray]:
+    """Return the steepness of channels and the gradient of hillslopes, from place to place."""
+    terrain, seed = recipe.terrain, recipe.seed
+    east, north = axes(grid)
+    uplift = terrain.variety * fractal(grid, seed, "uplift", max(recipe.outline.extent) / 7, 0.4)
+    uplift += terrain.tilt[0] * (east - 0.5) + terrain.tilt[1] * (north - 0.5)
+    if folds := terrain.folds:
+        crests = np.cos(np.pi * fold_phase(folds, grid, seed)) ** 6
+        uplift += np.log1p((folds.strength - 1) * crests)
+    rock = 0.4 * (uplift - uplift.mean()) + 0.22 * fractal(grid, seed, "rock", 900, 0.8)
+    return terrain.steepness * np.exp(uplift), np.tan(np.radians(terrain.hillslope)) * np.exp(rock)
+
+
+def _to_metres(recipe: Recipe, heights: NDArray, inside: NDArray, water: NDArray) -> NDArray:
+    """Stretch the heights to the paper's range, and to its table's shares, keeping their order."""
+    low, high = recipe.terrain.elevation
+    shares, metres = [0.0, 1.0], [low, high]
+    if recipe.table:
+        shares[1:1] = cumulative_shares(published_classes(recipe)["elevation"].cells)
+        metres[1:1] = recipe.factors["elevation"]["breaks"]
+    level = heights[water].max() if recipe.terrain.flooded else heights[inside].min()
+    heights = np.maximum(heights, level)
+    knots = np.quantile(thin(heights[inside]), shares)
+    # Ground outside the area may be higher still.
+    knots, metres = np.r_[knots, 9 * knots[-1]], [*metres, 5 * high]
+    steps = np.linspace(knots[0], heights.max(), 4096)
+    elevation = np.interp(heights, steps, PchipInterpolator(knots, metres)(steps))
+    elevation[water] = low
+    return elevation.astype(np.float32)

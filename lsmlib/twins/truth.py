@@ -1,0 +1,82 @@
+"""The chance that a cell holds a landslide: planted, or fitted to a table's counts."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from lsmlib.twins.noise import thin
+from lsmlib.twins.recipe import Drivers
+
+# In fitting, a class may miss its share of the landslides by this much for each unit of its log
+# odds. So an empty class is unlikely, not impossible, and no few cells take all the chance.
+PENALTY = 0.001
+SWEEPS = 40
+
+# Gives a factor's values on the area's cells, and the names of its categories.
+Reader = Callable[[str], tuple[NDArray, tuple[str, ...]]]
+
+
+def rank_score(values: NDArray) -> NDArray:
+    """Return the values' ranks, scaled to a mean of 0 and a deviation of 1."""
+    knots = np.quantile(thin(values), np.linspace(0, 1, 129))
+    return np.interp(values, knots, np.linspace(-(3**0.5), 3**0.5, 129)).astype(np.float32)
+
+
+def log_odds(drivers: Drivers, read: Reader, cells: NDArray) -> NDArray:
+    """Return the sum of the drivers' effects on the chosen cells, ranked among those cells."""
+    total = np.zeros(np.count_nonzero(cells), np.float32)
+    for name, effect in drivers.items():
+        values, categories = read(name)
+        if isinstance(effect, dict):
+            total += class_effects(effect, values[cells], categories)
+        else:
+            total += effect * rank_score(values[cells])
+    return total
+
+
+def class_effects(effects: dict[str, float], codes: NDArray, names: tuple[str, ...]) -> NDArray:
+    """Return the effect of each cell's class."""
+    return np.array([effects.get(name, 0) for name in names], np.float32)[codes.astype(np.intp)]
+
+
+def chances(logits: NDArray, count: float) -> NDArray:
+    """Return the chances with these log odds, shifted alike so that they add up to ``count``."""
+
+    def excess(shift: float) -> float:
+        return np.log(expit(logits + shift).sum(dtype=float) / count)
+
+    return expit(logits + brentq(excess, -30, 30, xtol=1e-6))
+
+
+def fit_to_counts(classes: list[NDArray], landslides: list[NDArray], count: float) -> NDArray:
+    """Return chances that add up to ``count``, with the given shares in every factor's classes.
+
+    The chances are a logistic model with one term for each class, which is the most even truth
+    that has those shares. The terms are fitted factor by factor, as in iterative proportional
+    fitting, with a small ridge `PENALTY`.
+
+    Parameters
+    ----------
+    classes
+        For each factor, each cell's class, from 0.
+    landslides
+        For each factor, the landslides in each class.
+
+    Examples
+    --------
+    >>> fit_to_counts([np.array([0, 0, 1, 1])], [np.array([3, 1])], 0.004).round(4).tolist()
+    [0.0015, 0.0015, 0.0005, 0.0005]
+    """
+    targets = [counts * count / counts.sum() for counts in landslides]
+    terms = [np.zeros(len(target)) for target in targets]
+    odds, penalty = np.full(len(classes[0]), count / len(classes[0])), PENALTY * count
+    for _ in range(SWEEPS):
+        for codes, target, term in zip(classes, targets, terms, strict=True):
+            expected = np.bincount(codes, odds / (1 + odds), len(target))
+            step = (target - expected - penalty * term) / (np.maximum(expected, target) + penalty)
+            term += step
+            odds *= np.exp(step).take(codes)
+    return chances(np.log(odds), count)
