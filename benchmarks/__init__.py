@@ -1,0 +1,1 @@
+"""Each fast path beside its peer, in one run: ``python -m benchmarks``."""

@@ -1,0 +1,31 @@
+"""The Wushan paper's support vector machine on every cell of its twin."""
+
+import numpy as np
+
+from benchmarks.inputs import model_inputs, twin
+from benchmarks.measure import Result, agreement, by_window, speed, timed
+from lsmlib.kernels.rows import distinct_rows
+from lsmlib.papers import pipelines
+from lsmlib.sampling.samples import draw_samples
+from lsmlib.sampling.splits import split
+
+
+def run(cells: int | None) -> Result:
+    """Time the prediction alone. scikit-learn too works on two windows at once."""
+    study = twin("wushan", cells)
+    training, _ = split(draw_samples(study, cells="all"), test_share=0.3)
+    model = pipelines.wushan()["SVM, no elimination"].fit(*training)
+    machine = model[-1]
+    tables = [np.asarray(table) for table in model_inputs(model, study)]
+    machine.decision_function(tables[0][:10])
+
+    seconds = {}
+    ours, seconds["lsmlib"] = timed(lambda: by_window(machine.decision_function, tables))
+    peer = machine.machine_.decision_function
+    theirs, seconds["scikit-learn"] = timed(lambda: by_window(peer, tables))
+    distinct = sum(len(distinct_rows(table)[0]) for table in tables)
+    vectors = len(machine.machine_.support_)
+    work = (
+        f"{vectors:,} support vectors on {len(ours):,} cells, {distinct / len(ours):.0%} distinct"
+    )
+    return Result(work, seconds, [speed(seconds, 10), agreement("in f", ours, theirs, 1e-6)])
