@@ -32,7 +32,7 @@ def continuous_layer(store: Store, raster: Raster) -> Stored:
 
 
 def circular_layer(store: Store, raster: Raster) -> Stored:
-    """Return a raster of directions. Each cell takes the nearest, so 359° and 1° never give 180°."""
+    """Return a raster of directions. A cell takes the nearest, so 359° and 1° never give 180°."""
 
     def fill(stored: Stored) -> None:
         with (

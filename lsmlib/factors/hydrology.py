@@ -64,7 +64,7 @@ def _steps(width: int) -> NDArray:
 
 def _drain(elevation: NDArray) -> tuple[NDArray, NDArray]:
     """Return filled heights and flow directions, both with a border of no data."""
-    heights = np.full(np.add(elevation.shape, 2), np.nan, np.float32)
+    heights = np.full((len(elevation) + 2, elevation.shape[1] + 2), np.nan, np.float32)
     heights[1:-1, 1:-1] = elevation
     directions = np.where(np.isnan(heights), np.uint8(_BLANK), np.uint8(_UNSEEN))
     steps = _steps(heights.shape[1])
@@ -103,7 +103,7 @@ def _flood(z: NDArray, directions: NDArray, steps: NDArray) -> None:
                 else:
                     waits = True
             if waits:
-                heapq.heappush(shore, (z[cell], np.int64(cell)))
+                heapq.heappush(shore, (z[cell], cell + 0))
 
 
 @njit(cache=True, nogil=True)
@@ -111,7 +111,7 @@ def _steepen(z: NDArray, directions: NDArray, steps: NDArray) -> None:
     weights = np.array([0.5, 1, 0.5, 1, 1, 0.5, 1, 0.5]) ** 0.5
     for cell in range(z.size):
         if directions[cell] != _BLANK:
-            steepest, best = 0.0, np.int64(directions[cell])
+            steepest, best = 0.0, directions[cell] + 0
             for k in range(8):
                 drop = (z[cell] - z[cell + steps[k]]) * weights[k]
                 if drop > steepest:

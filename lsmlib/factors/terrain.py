@@ -157,8 +157,8 @@ def _derivatives(z: NDArray, start: int, stop: int, cell_size: float, curved: bo
 
 
 @njit(cache=True, nogil=True)
-def _fill_derivatives(z: NDArray, start: int, per_metre: float, terms: NDArray) -> None:
-    height, width = z.shape
+def _fill_derivatives(z: NDArray, start: int, per_metre: np.float32, terms: NDArray) -> None:
+    width = z.shape[1]
     rises = np.empty((8, width), np.float32)
     nw, n, ne, w, e, sw, s, se = [rises[k] for k in range(8)]
     half, quarter, eighth = np.float32(0.5), np.float32(0.25), np.float32(0.125)

@@ -9,8 +9,8 @@ import pandas as pd
 from dateutil import parser
 from numpy.typing import NDArray
 
-from lsmlib.inputs.values import untagged_nodata
 from lsmlib.inputs.tables import Table
+from lsmlib.inputs.values import untagged_nodata
 
 _GROUPED = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _DECIMAL_COMMA = r"[+-]?(?:\d*|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+-]?\d+)?"

@@ -32,7 +32,8 @@ def read_features(source: Source, wanted: Iterable[str | None] = ()) -> Features
     if source.path.suffix.lower() in TABLES:
         table, crs = read_table(source, wanted), None
         x, y = (columns.coordinates(table, name) for name in coordinate_columns(table))
-        geometries = np.where(np.isnan(x + y), None, shapely.points(*np.nan_to_num([x, y])))
+        geometries = shapely.points(x, y)
+        geometries[np.isnan(x + y)] = None
     else:
         table, geometries, crs = read_vector(source)
         if source.crs is None and (crs is None or crs.is_engineering or "Undefined" in crs.name):
@@ -98,10 +99,11 @@ def place(features: Features, site: Site, reach: float = 0) -> NDArray:
     for other in (site.dem_crs, site.grid.crs, LONLAT):
         if meets(features.geometries, other):
             raise _other_crs(features, crs, other)
+    box = describe_box(shapely.total_bounds(features.geometries))
     raise InputError(
-        f"{source} misses the DEM: it covers {describe_box(shapely.total_bounds(features.geometries))}"
-        f" in {crs.name}, and the DEM covers {describe_box(site.grid.bounds)} in "
-        f"{site.grid.crs.name}. Check that it is the right file, and give its true `crs`."
+        f"{source} misses the DEM: it covers {box} in {crs.name}, and the DEM covers "
+        f"{describe_box(site.grid.bounds)} in {site.grid.crs.name}. Check that it is the right "
+        "file, and give its true `crs`."
     )
 
 

@@ -59,11 +59,11 @@ def read_study_file(
     except ValidationError as error:
         for fault in error.errors():
             found.append(_describe(fault))
-            key, *below = fault["loc"]
-            if key == "factors" and below:
+            top, *below = fault["loc"]
+            if top == "factors" and below:
                 given["factors"].pop(below[0], None)
             else:
-                given.pop(str(key), None)
+                given.pop(str(top), None)
         study = StudyFile.model_validate(given, context=path.parent)
     found += _unfit_factors(study, is_table="samples" in given)
     problems.extend(f"{path.name}: {problem}" for problem in found)

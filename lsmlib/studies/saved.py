@@ -53,13 +53,14 @@ def restore_study(folder: Path, inputs: dict[str, str]) -> Study:
         return Layer((folder / address).resolve(strict=True))
 
     def factor(fields: dict[str, Any]) -> Factor:
-        return Factor(**fields | {key: tuple(fields[key]) for key in ("categories", "breaks")})
+        fields |= {key: tuple(fields[key]) for key in ("categories", "breaks")}
+        return Factor(**fields)
 
     record = json.loads((folder / "study.json").read_text())
+    record |= {key: record[key] and layer(record[key]) for key in _SINGLE_LAYERS}
     crs = CRS(record["crs"])
     return Study(
-        **{key: record[key] for key in _PLAIN},
-        **{key: record[key] and layer(record[key]) for key in _SINGLE_LAYERS},
+        **{key: record[key] for key in (*_PLAIN, *_SINGLE_LAYERS)},
         crs=crs,
         grid=record["grid"] and Grid(crs, *record["grid"]),
         factors={name: factor(fields) for name, fields in record["factors"].items()},

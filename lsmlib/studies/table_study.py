@@ -151,5 +151,5 @@ def _refuse_too_few(samples: Samples, is_landslide: NDArray, dropped: dict[str, 
     if (others := int((~is_landslide).sum())) < inventory.MIN_LANDSLIDES:
         raise InputError(
             f"{samples}: only {others} usable rows are not landslides, and a table study needs "
-            f"{inventory.MIN_LANDSLIDES}. Add such rows, or give the file as an inventory with a DEM."
+            f"{inventory.MIN_LANDSLIDES}. Add such rows, or give it as an inventory with a DEM."
         )

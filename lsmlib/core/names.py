@@ -1,0 +1,26 @@
+"""Users' names as file names."""
+
+import hashlib
+import re
+import unicodedata
+
+_RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+_LONGEST = 48
+
+
+def safe_file_name(name: str) -> str:
+    """Return a file name, without a suffix, that is safe on every system and is this name's alone.
+
+    A plain lower-case name, in any script, is kept. Any other gets a tag made from the name,
+    so that ``Slope`` and ``slope`` stay two files where case is ignored.
+
+    >>> safe_file_name("slope"), safe_file_name("坡度")
+    ('slope', '坡度')
+    >>> safe_file_name("../rain (mm)")
+    'rain_mm~934de663'
+    """
+    letters = unicodedata.normalize("NFC", name)
+    stem = re.sub(r"[^\w-]+", "_", letters).strip("_-")[:_LONGEST]
+    if stem and name == stem == stem.casefold() and not _RESERVED.fullmatch(stem):
+        return name
+    return f"{stem}~{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:8]}"

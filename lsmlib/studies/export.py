@@ -1,0 +1,93 @@
+"""Writing a study's factors as GeoTIFFs."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from numpy.typing import NDArray
+from rasterio.errors import RasterioError
+from rasterio.windows import Window
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.grid import Grid
+from lsmlib.core.names import safe_file_name
+from lsmlib.core.study import MAPPED, OUTSIDE, Study
+from lsmlib.inputs.files import hash_files
+
+_BLOCK = 256
+_SOFTWARE = "lsmlib"
+
+
+def write_factors(study: Study, folder: str | Path) -> dict[str, Path]:
+    """Write each factor as ``folder/NAME.tif``, and return the paths by factor.
+
+    Values are float32, with NaN for no data. Flat ground has a direction of −1. Classes are
+    numbered from 1, and the tag ``classes`` names them. The files get their names only when all
+    are whole, and a file that this function did not write is never replaced.
+    """
+    if study.grid is None:
+        raise InputError(f"{study.name} is a table of samples, so it has no rasters to write.")
+    folder = Path(folder)
+    paths = {name: folder / f"{safe_file_name(name)}.tif" for name in study.factors}
+    if taken := [p.name for p in paths.values() if p.exists() and not _may_replace(p, study)]:
+        raise InputError(
+            f"{folder} holds {', '.join(taken)}, which lsmlib must not replace: they are inputs "
+            "or were made elsewhere. Choose another folder."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:
+            drafts = {name: Path(scratch) / f"{index}.partial" for index, name in enumerate(paths)}
+            for name, draft in drafts.items():
+                _write(study, study.grid, name, draft)
+            for name, draft in drafts.items():
+                draft.replace(paths[name])
+    except (OSError, RasterioError) as error:
+        raise InputError(f"The factors cannot be written to {folder}: {error}.") from None
+    return paths
+
+
+def _may_replace(path: Path, study: Study) -> bool:
+    try:
+        with rasterio.open(path) as file:
+            tags = file.tags()
+    except RasterioError:
+        return False
+    ours = tags.get("TIFFTAG_SOFTWARE") == _SOFTWARE and "factor" in tags
+    return ours and hash_files([path])[path] not in study.inputs.values()
+
+
+def _write(study: Study, grid: Grid, name: str, path: Path) -> None:
+    factor = study.factors[name]
+    profile = {
+        **{"driver": "GTiff", "width": grid.width, "height": grid.height, "count": 1},
+        **{"dtype": "float32", "nodata": np.nan, "crs": grid.crs, "transform": grid.transform},
+        **{"tiled": True, "compress": "deflate", "zlevel": 1, "predictor": 3},
+    }
+    windows = [
+        Window(0, top, grid.width, min(_BLOCK, grid.height - top))
+        for top in range(0, grid.height, _BLOCK)
+    ]
+    with rasterio.open(path, "w", **profile) as file:
+        synthetic = str(study.synthetic).lower()
+        file.update_tags(TIFFTAG_SOFTWARE=_SOFTWARE, study=study.name, synthetic=synthetic)
+        file.update_tags(factor=name, kind=factor.kind)
+        if factor.categories:
+            classes = dict(enumerate(factor.categories, 1))
+            file.update_tags(classes=json.dumps(classes, ensure_ascii=False))
+        file.descriptions, file.units = (name,), (factor.unit,)
+        for window in windows:
+            file.write(_values(study, name, window.toslices()[0]), 1, window=window)
+    # GDAL does not report a disk that fills while the file is being closed.
+    with rasterio.open(path) as file:
+        file.read(1, window=windows[-1])
+
+
+def _values(study: Study, name: str, rows: slice) -> NDArray:
+    values, status, kind = study.layers[name][rows], study.status[rows], study.factors[name].kind
+    if kind == "circular":
+        values[np.isnan(values) & (status == MAPPED)] = -1
+    values[status == OUTSIDE] = np.nan
+    return values + 1 if kind == "categorical" else values
