@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-import pooch
+import platformdirs
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the two folders inside the package; a checkout has them beside it.
@@ -15,7 +15,11 @@ DATA = _ROOT / "data"
 
 def cache_folder() -> Path:
     """Return the folder for converted data, twins and factors: ``LSMLIB_CACHE``, if set."""
-    return Path(os.environ.get("LSMLIB_CACHE") or pooch.os_cache("lsmlib")).expanduser().resolve()
+    return (
+        Path(os.environ.get("LSMLIB_CACHE") or platformdirs.user_cache_dir("lsmlib"))
+        .expanduser()
+        .resolve()
+    )
 
 
 def source_hash(*subpackages: str) -> str:
