@@ -24,3 +24,13 @@ class Layer:
     def take(self, cells: ArrayLike) -> NDArray:
         """Read the values of the numbered cells."""
         return np.asarray(np.load(self.path, mmap_mode="r")).reshape(-1).take(np.asarray(cells))
+
+
+def append_to_layer(path: Path, shape: tuple[int, ...], part: NDArray) -> Layer:
+    """Add the next rows to a layer of the given shape, creating its file with the first."""
+    with path.open("ab") as file:
+        if not file.tell():
+            header = {"descr": part.dtype.str, "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, header)
+        file.write(np.ascontiguousarray(part).data)
+    return Layer(path)

@@ -1,0 +1,210 @@
+from .catalog import open_study
+from .core.errors import InputError
+from .core.factor import Factor
+from .core.grid import Grid
+from .core.published import published_table
+from .core.study import Study
+from .maps.levels import ClassMap, class_tables, classes_by_share, natural_classes
+from .maps.surface import Surface, predict_maps
+from .maps.trust import Applicability, disagreement_map, spatial_resamples, uncertainty_maps
+from .models.base import fit_models, pipeline, selected_factors, susceptibility
+from .models.combining import AddZone, BestOf, Blend, ByZone, Tuned
+from .models.linear import Additive, Logistic
+from .models.networks import BackPropagation, BoostedPerceptron, Perceptron, RadialBasisNetwork
+from .models.trees import BoostedTrees, Forest, PrunedTree, TunedForest
+from .models.vectors import SupportVectors
+from .papers.contest import PAPERS, contest_entries
+from .papers.entry import our_entry, terrain_at_scales
+from .plots.charts import (
+    plot_bars,
+    plot_curves,
+    plot_elimination,
+    plot_estimates,
+    plot_interactions,
+    plot_matrix,
+    plot_rankings,
+    plot_reliability,
+)
+from .plots.maps import plot_classes, plot_folds, plot_layers, plot_study, plot_surfaces, plot_zones
+from .plots.responses import plot_responses, plot_shap, plot_smoothing
+from .runs.display import listing, say, show_figure, show_table
+from .runs.run import Run
+from .runs.summary import show_explorer, show_summary
+from .sampling.balance import Balance, RejectFalseNegatives
+from .sampling.derived import (
+    MEAN_RAIN,
+    NOISE,
+    OWN_RAIN,
+    with_clustered_zones,
+    with_noise,
+    with_rain,
+)
+from .sampling.encoding import Encode
+from .sampling.samples import Samples, draw_samples, move_landslides
+from .sampling.splits import first_later_year, make_folds, split, split_by_year
+from .sampling.squares import grid_squares, why_no_squares
+from .scores.checks import find_factor, nearness, reliability, winner_estimate
+from .scores.curves import area_table, by_zone, confusion_table, roc_curves, score_models
+from .scores.explain import (
+    fold_importance,
+    impurity_importance,
+    permutation_importance,
+    response_curves,
+    shap_values,
+)
+from .scores.validation import Validation, cross_validate
+from .screening.classes import Classes
+from .screening.detector import DetectorScreen
+from .screening.elimination import CollinearityScreen, GainElimination, RecursiveElimination
+from .screening.selector import Keep
+from .screening.smoothing import KERNELS, SmoothedWeights
+from .screening.weighted import WeightedScreen, detect_on_squares, detect_rain, rank_stability
+from .screening.weights import ClassWeights
+from .statistics.best_classes import best_classes
+from .statistics.breaks import classify, equal_interval_breaks, natural_breaks, quantile_breaks
+from .statistics.collinearity import variance_inflation
+from .statistics.geodetector import ecological_detector, factor_detector, risk_detector
+from .statistics.information import gain_ratio, information_gain
+from .statistics.interaction import interaction_detector, interaction_test
+from .statistics.ranking import fold_estimate, roc_area
+from .statistics.weighted_q import weighted_q
+from .statistics.weights import (
+    frequency_ratio,
+    information_value,
+    statistical_index,
+    weights_of_evidence,
+)
+
+__all__ = [
+    "KERNELS",
+    "MEAN_RAIN",
+    "NOISE",
+    "OWN_RAIN",
+    "PAPERS",
+    "AddZone",
+    "Additive",
+    "Applicability",
+    "BackPropagation",
+    "Balance",
+    "BestOf",
+    "Blend",
+    "BoostedPerceptron",
+    "BoostedTrees",
+    "ByZone",
+    "ClassMap",
+    "ClassWeights",
+    "Classes",
+    "CollinearityScreen",
+    "DetectorScreen",
+    "Encode",
+    "Factor",
+    "Forest",
+    "GainElimination",
+    "Grid",
+    "InputError",
+    "Keep",
+    "Logistic",
+    "Perceptron",
+    "PrunedTree",
+    "RadialBasisNetwork",
+    "RecursiveElimination",
+    "RejectFalseNegatives",
+    "Run",
+    "Samples",
+    "SmoothedWeights",
+    "Study",
+    "SupportVectors",
+    "Surface",
+    "Tuned",
+    "TunedForest",
+    "Validation",
+    "WeightedScreen",
+    "area_table",
+    "best_classes",
+    "by_zone",
+    "class_tables",
+    "classes_by_share",
+    "classify",
+    "confusion_table",
+    "contest_entries",
+    "cross_validate",
+    "detect_on_squares",
+    "detect_rain",
+    "disagreement_map",
+    "draw_samples",
+    "ecological_detector",
+    "equal_interval_breaks",
+    "factor_detector",
+    "find_factor",
+    "first_later_year",
+    "fit_models",
+    "fold_estimate",
+    "fold_importance",
+    "frequency_ratio",
+    "gain_ratio",
+    "grid_squares",
+    "impurity_importance",
+    "information_gain",
+    "information_value",
+    "interaction_detector",
+    "interaction_test",
+    "listing",
+    "make_folds",
+    "move_landslides",
+    "natural_breaks",
+    "natural_classes",
+    "nearness",
+    "open_study",
+    "our_entry",
+    "permutation_importance",
+    "pipeline",
+    "plot_bars",
+    "plot_classes",
+    "plot_curves",
+    "plot_elimination",
+    "plot_estimates",
+    "plot_folds",
+    "plot_interactions",
+    "plot_layers",
+    "plot_matrix",
+    "plot_rankings",
+    "plot_reliability",
+    "plot_responses",
+    "plot_shap",
+    "plot_smoothing",
+    "plot_study",
+    "plot_surfaces",
+    "plot_zones",
+    "predict_maps",
+    "published_table",
+    "quantile_breaks",
+    "rank_stability",
+    "reliability",
+    "response_curves",
+    "risk_detector",
+    "roc_area",
+    "roc_curves",
+    "say",
+    "score_models",
+    "selected_factors",
+    "shap_values",
+    "show_explorer",
+    "show_figure",
+    "show_summary",
+    "show_table",
+    "spatial_resamples",
+    "split",
+    "split_by_year",
+    "statistical_index",
+    "susceptibility",
+    "terrain_at_scales",
+    "uncertainty_maps",
+    "variance_inflation",
+    "weighted_q",
+    "weights_of_evidence",
+    "why_no_squares",
+    "winner_estimate",
+    "with_clustered_zones",
+    "with_noise",
+    "with_rain",
+]

@@ -1,0 +1,101 @@
+"""The ``lsmlib`` command."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+import yaml
+
+from lsmlib.catalog import open_study, study_file
+from lsmlib.core.errors import InputError
+from lsmlib.plots.maps import plot_check
+from lsmlib.runs.display import png_of
+from lsmlib.runs.execute import execute_chapter
+from lsmlib.runs.parameters import CHAPTER_NAMES
+from lsmlib.runs.run import default_folder, study_name
+from lsmlib.studies.check import check_study
+from lsmlib.studies.draft import draft_study
+from lsmlib.studies.export import write_factors
+
+app = typer.Typer(
+    help="Landslide susceptibility from a DEM and an inventory.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+STUDY_HELP = "A study file, a real data set's name, or a twin's, as synthetic:duwen."
+Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
+TEXT_PARAMETERS = ("study", "output_dir", "scheduler", "road_factor")
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument()] = Path()) -> None:
+    """Look at the files in FOLDER, and draft a commented study file there."""
+    print(f"Wrote {draft_study(folder)}. Read it, then run `lsmlib check` on it.")
+
+
+@app.command()
+def check(
+    study: Study, out: Annotated[Path | None, typer.Option(help="The picture's folder.")] = None
+) -> None:
+    """Report all of a study's problems, or count its landslides and draw them on the DEM."""
+    found = check_study(study_file(study_name("duwen", study)))
+    folder = out or default_folder("check", found.name)
+    folder.mkdir(parents=True, exist_ok=True)
+    picture = folder / "lsmlib-check.png"
+    partial = picture.with_suffix(".partial")
+    partial.write_bytes(png_of(plot_check(found)))
+    print(f"{found}\nSee that the landslides lie right: {partial.replace(picture)}")
+
+
+@app.command()
+def factors(study: Study, out: Annotated[Path, typer.Option(help="The folder to fill.")]) -> None:
+    """Write each factor as OUT/NAME.tif, on the study's grid."""
+    opened = open_study(study_name("duwen", study))
+    write_factors(opened, out)
+    print(f"Wrote {len(opened.factors)} factors to {out}.")
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(
+    context: typer.Context,
+    chapter: Annotated[str, typer.Argument(help=", ".join(CHAPTER_NAMES))],
+    study: Annotated[str | None, typer.Option(help=STUDY_HELP)] = None,
+    out: Annotated[str | None, typer.Option(help="Where results go.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same result.")] = None,
+) -> None:
+    """Run a chapter's method on a study. Set any other parameter with -p NAME VALUE."""
+    options = {"study": study, "output_dir": out, "seed": seed}
+    given = {name: value for name, value in options.items() if value is not None}
+    folder, metrics = execute_chapter(chapter, _parameters(context.args) | given)
+    scores = metrics.get("winner") or metrics["models"][metrics["mapped_model"]]
+    low, high = scores["auc_spatial_interval"]
+    kind = " (synthetic)" if metrics["synthetic"] else ""
+    print(f"Mapped {metrics['study']}{kind} with {metrics['mapped_model']}.")
+    print(f"AUC on unseen regions: {scores['auc_spatial']:.3f} ({low:.3f} to {high:.3f}).")
+    print(f"Open {folder / 'report.html'}")
+
+
+def _parameters(words: list[str]) -> dict[str, Any]:
+    if len(words) % 3 or set(words[::3]) - {"-p"}:
+        raise InputError(f"Cannot read {' '.join(words)!r}. Give parameters as -p NAME VALUE.")
+    return {name: _value(name, text) for name, text in zip(words[1::3], words[2::3], strict=True)}
+
+
+def _value(name: str, text: str) -> Any:
+    if name in TEXT_PARAMETERS:
+        return text
+    try:
+        return None if text == "None" else yaml.safe_load(text)
+    except yaml.YAMLError:
+        raise InputError(f"The parameter {name} cannot be {text!r}. A list is '[1, 2]'.") from None
+
+
+def main() -> None:
+    """Run the command; a user's mistake ends in a message, with no traceback."""
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"lsmlib: {error}")

@@ -1,0 +1,80 @@
+"""Independent tasks on this machine's cores, or on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal
+
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from lsmlib.core.errors import InputError
+
+
+def run_tasks(
+    function: Callable[[Any, Any], Any],
+    shared: Any,
+    items: Iterable[Any],
+    *,
+    total: int,
+    label: str,
+    prefer: Literal["threads", "processes"],
+    scheduler: str | None = None,
+) -> Iterator[Any]:
+    """Yield ``function(shared, item)`` for each item, in order, with a progress bar if slow.
+
+    Only a few items are in memory at once. With ``scheduler``, the address of a
+    ``dask.distributed`` cluster, its workers compute; they need none of the study's files.
+    """
+    if scheduler:
+        results = _on_cluster(function, shared, items, scheduler)
+    else:
+        results = _on_cores(function, shared, items, min(total, cpu_count()), prefer)
+    yield from tqdm(results, desc=label, total=total, delay=3, leave=False)
+
+
+def _on_cores(function: Callable, shared: Any, items: Iterable, jobs: int, prefer: str) -> Iterator:
+    with threadpool_limits(1):
+        parallel = Parallel(jobs, prefer=prefer, return_as="generator", batch_size=1)
+        yield from parallel(delayed(function)(shared, item) for item in items)
+
+
+def _on_cluster(function: Callable, shared: Any, items: Iterable, scheduler: str) -> Iterator:
+    with _connect(scheduler) as client:
+        # Submitted, not scattered: the scheduler can then restore it when a worker is lost.
+        held = client.submit(_Parcel(shared).open, pure=False)
+        ahead = 2 * max(1, sum(client.nthreads().values()))
+        waiting: deque = deque()
+        for item in items:
+            waiting.append(client.submit(_Parcel(item).apply, function, held, pure=False))
+            if len(waiting) > ahead:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
+class _Parcel:
+    """Keeps Dask from looking inside tuples and dictionaries for tasks."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+    def open(self) -> "_Parcel":
+        return self
+
+    def apply(self, function: Callable, shared: "_Parcel") -> Any:
+        with threadpool_limits(1):
+            return function(shared.content, self.content)
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A scheduler needs Dask: install lsmlib with its [dask] extra.") from None
+    try:
+        return Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler!r}. Start one, or leave `scheduler` empty."
+        ) from None

@@ -1,0 +1,1 @@
+"""From a fitted model to maps and map files."""

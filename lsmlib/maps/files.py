@@ -1,0 +1,129 @@
+"""Maps as files that a GIS opens with their colours."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, ElementTree, SubElement
+
+import geopandas as gpd
+import numpy as np
+import rasterio
+import rasterio.shutil
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+
+from lsmlib.core.study import MAPPED, Study
+from lsmlib.maps.levels import ClassMap
+from lsmlib.maps.surface import Surface
+
+# The colour map of each kind of surface, and its range where that is fixed.
+STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
+    "susceptibility": ("YlOrRd", None),
+    "uncertainty": ("Purples", None),
+    "stability": ("viridis", (0, 1)),
+    "dissimilarity": ("Purples", None),
+    "applicability": ("cividis_r", (0, 1)),
+    "disagreement": ("Purples", (0, 100)),
+}
+
+
+def write_maps(folder: Path, classes: ClassMap, extra: Mapping[str, Surface]) -> None:
+    """Write the index, its classes and any further surfaces: GeoTIFFs, or one file of points."""
+    surfaces = {"susceptibility": classes.surface, **extra}
+    study = classes.surface.study
+    if study.grid is None:
+        _write_points(folder / "susceptibility.gpkg", classes, surfaces)
+        return
+    tags = {"STUDY": study.name, "MODEL": classes.surface.name}
+    tags["SYNTHETIC"] = "yes: not a real place" if study.synthetic else "no"
+    for name, surface in surfaces.items():
+        _write_raster(folder / f"{name}.tif", study, surface.layer, tags)
+        _write_style(folder / f"{name}.qml", *colour_scale(name, surface))
+    tags |= {f"CLASS_{k}": name for k, name in enumerate(classes.names, 1)}
+    colours = dict(enumerate(map(tuple, (255 * classes.colours).round().astype(int).tolist()), 1))
+    _write_raster(folder / "classes.tif", study, classes, tags, {0: (0, 0, 0, 0), **colours})
+    _write_class_names(folder / "classes.tif.aux.xml", classes.names)
+    _write_class_style(folder / "classes.qml", classes)
+
+
+def colour_scale(kind: str, surface: Surface) -> tuple[str, float, float]:
+    """Return the colour map of a kind of surface, and the values at its two ends."""
+    colours, limits = STYLES[kind]
+    if limits is None:
+        values = surface.values()
+        limits = tuple(np.quantile(values[:: max(1, len(values) // 100_000)], [0.005, 0.995]))
+    return colours, float(limits[0]), float(limits[1])
+
+
+def _write_raster(
+    path: Path, study: Study, source: Any, tags: Mapping[str, str], colours: dict | None = None
+) -> None:
+    """Write a cloud-optimized GeoTIFF by window. GDAL makes those only as copies."""
+    grid, plain = study.grid, path.with_suffix(".plain")
+    assert grid
+    kind = {"dtype": "uint8", "nodata": 0} if colours else {"dtype": "float32", "nodata": np.nan}
+    shape = {"height": grid.height, "width": grid.width, "count": 1}
+    place = {"crs": grid.crs.to_wkt(), "transform": grid.transform}
+    with rasterio.Env(GDAL_CACHEMAX=128 * 2**20):
+        with rasterio.open(plain, "w", "GTiff", **shape, **place, **kind) as raster:
+            if colours:
+                raster.write_colormap(1, colours)
+            for rows in study.windows():
+                raster.write(source[rows], 1, window=((rows.start, rows.stop), (0, grid.width)))
+            raster.update_tags(**tags)
+            raster.set_band_description(1, path.stem)
+        options = {"compress": "deflate", "level": 1, "bigtiff": "if_safer"}
+        rasterio.shutil.copy(
+            plain, path, "COG", overview_resampling="nearest", num_threads="all_cpus", **options
+        )
+        plain.unlink()
+        # GDAL does not always report a full disk, so the file is read back.
+        with rasterio.open(path) as raster:
+            for rows in study.windows():
+                written = raster.read(1, window=((rows.start, rows.stop), (0, grid.width)))
+                if not np.array_equal(written, source[rows], equal_nan=True):
+                    raise OSError(f"{path.name} was not written whole. Is the disk full?")
+
+
+def _write_points(path: Path, classes: ClassMap, surfaces: Mapping[str, Surface]) -> None:
+    study = classes.surface.study
+    rows = np.flatnonzero(study.status[:] == MAPPED)
+    columns = {name: surface.layer.take(rows) for name, surface in surfaces.items()}
+    numbers = classes[rows]
+    columns |= {"class": numbers, "class_name": np.array(classes.names)[numbers - 1]}
+    columns |= {"landslide": np.isin(rows, study.landslides["cell"]), "row": rows + 1}
+    points = gpd.points_from_xy(*study.coordinates(rows).T, crs=study.crs)
+    notes = {"STUDY": study.name, "SYNTHETIC": "yes: not a real place" if study.synthetic else "no"}
+    gpd.GeoDataFrame(columns, geometry=points).to_file(path, metadata=notes)
+
+
+def _write_class_names(path: Path, names: tuple[str, ...]) -> None:
+    root = Element("PAMDataset")
+    categories = SubElement(SubElement(root, "PAMRasterBand", band="1"), "CategoryNames")
+    for name in ("", *names):
+        SubElement(categories, "Category").text = name
+    ElementTree(root).write(path)
+
+
+def _write_class_style(path: Path, classes: ClassMap) -> None:
+    root, renderer = _qgis_renderer("paletted")
+    palette = SubElement(renderer, "colorPalette")
+    for k, (name, colour) in enumerate(zip(classes.names, classes.colours, strict=True), 1):
+        SubElement(palette, "paletteEntry", value=str(k), color=to_hex(colour), label=name)
+    ElementTree(root).write(path)
+
+
+def _write_style(path: Path, colours: str, low: float, high: float) -> None:
+    root, renderer = _qgis_renderer("singlebandpseudocolor")
+    renderer.attrib |= {"classificationMin": str(low), "classificationMax": str(high)}
+    shader = SubElement(renderer, "rastershader")
+    ramp = SubElement(shader, "colorrampshader", colorRampType="INTERPOLATED")
+    for share in np.linspace(0, 1, 9):
+        value, colour = low + share * (high - low), to_hex(colormaps[colours](share))
+        SubElement(ramp, "item", value=str(value), color=colour, label=f"{value:.3g}")
+    ElementTree(root).write(path)
+
+
+def _qgis_renderer(kind: str) -> tuple[Element, Element]:
+    root = Element("qgis", version="3.22")
+    return root, SubElement(SubElement(root, "pipe"), "rasterrenderer", type=kind, band="1")

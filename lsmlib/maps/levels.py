@@ -1,0 +1,135 @@
+"""A susceptibility map cut into named levels, and the landslides in each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from numpy.typing import NDArray
+
+from lsmlib.core.errors import InputError
+from lsmlib.maps.surface import Surface
+from lsmlib.sampling.samples import Samples, level
+from lsmlib.statistics.breaks import natural_breaks
+
+LEVEL_NAMES = {
+    2: ("low", "high"),
+    3: ("low", "moderate", "high"),
+    4: ("very low", "low", "moderate", "high"),
+    5: ("very low", "low", "moderate", "high", "very high"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class ClassMap:
+    """A surface in classes numbered from 1, lowest first. Unmapped cells are 0.
+
+    Attributes
+    ----------
+    breaks
+        The inner limits: one row for the whole area, or one for each zone. Equal limits leave
+        a class empty.
+    """
+
+    surface: Surface
+    breaks: NDArray
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The classes' names."""
+        count = self.breaks.shape[1] + 1
+        return LEVEL_NAMES.get(count) or tuple(f"level {k + 1}" for k in range(count))
+
+    @property
+    def colours(self) -> NDArray:
+        """Red, green, blue and alpha in [0, 1] for each class, from pale yellow to dark red."""
+        return colormaps["YlOrRd"](np.linspace(0.05, 0.95, len(self.names)))
+
+    def __getitem__(self, part: Any) -> NDArray:
+        """Return the classes of a part of the map, such as a window."""
+        zones = self.surface.study.zones
+        return self._classify(self.surface.layer[part], zones[part] if zones else None)
+
+    def at(self, samples: Samples) -> NDArray:
+        """Return the classes at the samples' cells."""
+        return self._classify(self.surface.at(samples), level(samples.X, "zone"))
+
+    @cached_property
+    def cells(self) -> NDArray:
+        """The number of cells by zone and class."""
+        study, size = self.surface.study, len(self.names) + 1
+        counts = np.zeros(max(1, len(study.zone_names)) * size, int)
+        for window in study.windows():
+            classes = self[window]
+            zones = np.where(classes > 0, study.zones[window], 0) if study.zones else 0
+            counts += np.bincount((np.int32(size) * zones + classes).ravel(), minlength=len(counts))
+        return counts.reshape(-1, size)[:, 1:]
+
+    def table(self, samples: Samples, zone: int | None = None) -> pd.DataFrame:
+        """Return each class's share of the area and of the samples' landslides.
+
+        Their quotient is the frequency ratio, and its inverse the seed cell area index (SCAI).
+        """
+        slides, cells = samples.landslides, self.cells.sum(axis=0)
+        if zone is not None:
+            slides, cells = slides[level(slides.X, "zone") == zone], self.cells[zone]
+        found = np.bincount(self.at(slides), minlength=len(cells) + 1)[1:]
+        index = pd.Index(self.names, name="class")
+        area, share = (pd.Series(n, index) / n.sum() for n in (cells, found))
+        whole = "share of area" if self.surface.study.grid else "share of rows"
+        columns = {"cells": cells, whole: area, "landslides": found, "share of landslides": share}
+        return pd.DataFrame({**columns, "frequency ratio": share / area, "SCAI": area / share})
+
+    def describe(self, held_out: Samples) -> str:
+        """Say how much of the area, and of the held-out landslides, the highest class holds."""
+        top = self.table(held_out).iloc[-1]
+        whole = top.index[1].removeprefix("share of ")
+        return (
+            f"In the map of {self.surface.name}, the class {top.name} covers {top.iloc[1]:.0%} of "
+            f"the {whole} and holds {top['share of landslides']:.0%} of the held-out landslides."
+        )
+
+    def _classify(self, values: NDArray, zones: NDArray | None) -> NDArray:
+        classes = np.isfinite(values).astype(np.uint8)
+        for limits in self.breaks.T:
+            classes += values >= (
+                limits[0] if len(limits) == 1 else limits.take(zones, mode="clip")
+            )
+        return classes
+
+
+def natural_classes(surface: Surface, count: int = 5, by_zone: bool = False) -> ClassMap:
+    """Cut a map by natural breaks of all its cells, or of each zone's cells on their own."""
+    zones = range(len(surface.study.zone_names)) if by_zone else [None]
+    return ClassMap(surface, np.array([_natural(surface.values(z), count) for z in zones]))
+
+
+def classes_by_share(surface: Surface, shares: Sequence[float]) -> ClassMap:
+    """Cut a map so that the classes, lowest first, take these shares of the area.
+
+    Cells of equal value stay together, so each limit is the one that comes nearest its share.
+    """
+    if len(shares) < 2 or min(shares) <= 0 or not np.isclose(sum(shares), 1):
+        raise InputError(f"The classes' shares {list(shares)} must be above 0 and sum to 1.")
+    values = np.sort(surface.values())
+    wanted = np.cumsum(shares)[:-1] * len(values)
+    limits = values[wanted.astype(int)]
+    first, past = (np.searchsorted(values, limits, side) for side in ("left", "right"))
+    nearest = np.where(wanted - first <= past - wanted, limits, np.nextafter(limits, np.inf))
+    return ClassMap(surface, nearest[None].astype(float))
+
+
+def class_tables(maps: Mapping[str, ClassMap], samples: Samples) -> pd.DataFrame:
+    """Return :meth:`ClassMap.table` for several maps, one under the other."""
+    return pd.concat({name: each.table(samples) for name, each in maps.items()}, names=["model"])
+
+
+def _natural(values: NDArray, count: int) -> NDArray:
+    """Return ``count - 1`` limits; a map of few distinct values spreads them over the levels."""
+    limits = natural_breaks(values, count) if len(values) else np.empty(0)
+    if not len(limits):
+        return np.where(np.arange(count - 1) < (count - 1) // 2, -np.inf, np.inf)
+    return limits[np.arange(count - 1) * len(limits) // (count - 1)].astype(float)

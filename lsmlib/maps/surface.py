@@ -1,0 +1,120 @@
+"""Maps of one value a cell, computed window by window."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lsmlib.core.layer import Layer, append_to_layer
+from lsmlib.core.parallel import run_tasks
+from lsmlib.core.study import MAPPED, Study
+from lsmlib.models.base import susceptibility
+from lsmlib.sampling.samples import Samples, groups_of, level
+from lsmlib.scores.curves import Curve, ranking_curve
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """One float32 value for each mapped cell of a study, and NaN elsewhere, kept on disk."""
+
+    study: Study
+    name: str
+    layer: Layer
+
+    def values(self, zone: int | None = None) -> NDArray:
+        """Return the values of all mapped cells, or of one zone's."""
+        parts = []
+        for window in self.study.windows():
+            wanted = self.study.status[window] == MAPPED
+            if zone is not None and self.study.zones:
+                wanted &= self.study.zones[window] == zone
+            parts.append(self.layer[window][wanted])
+        return np.concatenate(parts)
+
+    def at(self, samples: Samples) -> NDArray:
+        """Return the values at the samples' cells."""
+        return self.layer.take(level(samples.X, "cell"))
+
+    def rate_curve(self, samples: Samples) -> Curve:
+        """Return the share of the samples' landslides against the share of the whole area.
+
+        A table has no area, so there the samples' non-landslide rows stand in for it.
+        """
+        area = self.values() if self.study.grid else self.at(samples.background)
+        slides = samples.landslides
+        return ranking_curve(self.at(slides), area, groups_of(slides.X))
+
+
+def predict_maps(
+    models: Mapping[str, Any], study: Study, scheduler: str | None = None
+) -> dict[str, Surface]:
+    """Return each fitted model's index on every mapped cell.
+
+    Parameters
+    ----------
+    scheduler
+        The address of a Dask cluster that computes the windows.
+    """
+    return compute_surfaces(_predict, models, study, scheduler)
+
+
+def compute_surfaces(
+    function: Callable[[Any, pd.DataFrame], Mapping[str, NDArray]],
+    shared: Any,
+    study: Study,
+    scheduler: str | None = None,
+) -> dict[str, Surface]:
+    """Map each array that ``function(shared, factors)`` returns for a window's factors."""
+    windows = list(study.windows())
+    filled = [window for window in windows if (study.status[window] == MAPPED).any()]
+    # A cluster's workers cannot read this machine's files, so they are sent the tables.
+    items = (_read(study, w) if scheduler else (study, w) for w in filled)
+    results = run_tasks(
+        _compute,
+        (function, shared),
+        items,
+        total=len(filled),
+        label="windows",
+        prefer="threads",
+        scheduler=scheduler,
+    )
+    first = next(results)
+    results, surfaces = chain([first], results), {}
+    for name in first[1]:
+        folder = Path(tempfile.mkdtemp(prefix="lsmlib-"))
+        surfaces[name] = Surface(study, name, Layer(folder / "values.npy"))
+        weakref.finalize(surfaces[name].layer, shutil.rmtree, folder, ignore_errors=True)
+    for window in windows:
+        places, found = next(results) if window in filled else ([], {})
+        for name, surface in surfaces.items():
+            part = np.full(study.status[window].shape, np.nan, np.float32)
+            part.put(places, found.get(name, []))
+            append_to_layer(surface.layer.path, study.shape, part)
+    next(results, None)
+    return surfaces
+
+
+def _read(study: Study, window: slice) -> tuple[NDArray, pd.DataFrame]:
+    cells = study.mapped_cells(window)
+    table = study.table(cells)
+    zones = study.zones.take(cells) if study.zones else np.zeros(len(cells), np.int16)
+    table.index = pd.Index(zones, name="zone")
+    return cells - window.start * int(np.prod(study.shape[1:])), table
+
+
+def _compute(task: tuple, item: tuple) -> tuple[NDArray, Mapping[str, NDArray]]:
+    function, shared = task
+    places, table = _read(*item) if isinstance(item[0], Study) else item
+    return places, function(shared, table)
+
+
+def _predict(models: Mapping[str, Any], table: pd.DataFrame) -> dict[str, NDArray]:
+    return {name: susceptibility(model, table) for name, model in models.items()}

@@ -1,0 +1,135 @@
+"""Where a map can be trusted: its uncertainty, its area of applicability, and disagreement."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.spatial.distance import pdist
+from sklearn.base import BaseEstimator
+
+from lsmlib.core.parallel import run_tasks
+from lsmlib.core.study import Study
+from lsmlib.maps.levels import ClassMap
+from lsmlib.maps.surface import Surface, compute_surfaces
+from lsmlib.models.base import fit_models, susceptibility
+from lsmlib.sampling.encoding import Encode
+from lsmlib.sampling.samples import Samples
+from lsmlib.sampling.splits import make_folds, spatial_blocks
+from lsmlib.statistics.ranking import share_below
+
+
+def spatial_resamples(
+    models: Mapping[str, Any],
+    samples: Samples,
+    count: int = 8,
+    seed: int = 0,
+    scheduler: str | None = None,
+) -> list[dict[str, Any]]:
+    """Refit pipelines on ``count`` random halves of twenty spatial blocks.
+
+    The spread of fits on halves estimates the error of the fit on the whole, and whole blocks
+    carry the likeness of neighbours with them. Halves come in complementary pairs.
+    """
+    random = np.random.default_rng(seed)
+    halves = []
+    while len(halves) < count:
+        blocks = spatial_blocks(*samples, 20, random)
+        chosen = random.permutation(blocks.max() + 1)[blocks] % 2 == 0
+        halves += [samples[chosen], samples[~chosen]]
+    options: dict[str, Any] = {"label": "resamples", "prefer": "processes", "scheduler": scheduler}
+    return list(run_tasks(fit_models, models, halves[:count], total=count, **options))
+
+
+def uncertainty_maps(
+    model: Any, refits: list[Any], classes: ClassMap, area: Samples, scheduler: str | None = None
+) -> dict[str, Surface]:
+    """Map the ``uncertainty`` of a model's index, and the ``stability`` of its classes.
+
+    Uncertainty is the standard deviation of the refitted models' indices. Stability is the share
+    of them that put a cell in the map's own class, when each is cut to the same shares of
+    ``area``, a sample of the study.
+    """
+    shares = np.cumsum(np.bincount(classes.at(area), minlength=len(classes.names) + 1)[1:-1])
+    limits = [np.quantile(susceptibility(each, area.X), shares / len(area)) for each in refits]
+    shared = model, classes.breaks[0], refits, limits
+    return compute_surfaces(_spread, shared, classes.surface.study, scheduler)
+
+
+def disagreement_map(
+    models: Mapping[str, Any], study: Study, area: Samples, scheduler: str | None = None
+) -> Surface:
+    """Map the range of the percentiles of ``area`` at which several models rank each cell."""
+    ranked = [(model, np.sort(susceptibility(model, area.X))) for model in models.values()]
+    return compute_surfaces(_range, ranked, study, scheduler)["disagreement"]
+
+
+class Applicability(BaseEstimator):
+    """The area of applicability of Meyer and Pebesma 2021 (doi:10.1111/2041-210X.13650).
+
+    Factors are standardised and multiplied by their importance. A cell's dissimilarity is its
+    distance to the nearest training row, over the mean distance between training rows.
+
+    Attributes
+    ----------
+    threshold_
+        The upper whisker of the training rows' dissimilarity to the other spatial folds: the
+        largest that is within 1.5 interquartile ranges of the third quartile.
+    """
+
+    def __init__(self, importance: pd.Series, folds: int = 5, seed: int = 0) -> None:
+        self.importance = importance
+        self.folds = folds
+        self.seed = seed
+
+    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+        """Learn the training rows and the threshold."""
+        used = self.importance[self.importance > 0]
+        used = used if len(used) else pd.Series(1.0, self.importance.index)
+        self.encoding_ = Encode(scale=True).fit(X[used.index])
+        self.weights_ = (used / used.max())[self.encoding_.sources_].to_numpy(np.float32)
+        self.rows_ = self._place(X)
+        self.spacing_ = pdist(self.rows_[:: max(1, len(X) // 2000)]).mean()
+        folds = make_folds(X, y, "spatial", self.folds, seed=self.seed)
+        found = np.concatenate([_nearest(self.rows_[b], self.rows_[a]) for a, b in folds])
+        first, third = np.quantile(found, [0.25, 0.75])
+        self.threshold_ = float(found[found <= third + 1.5 * (third - first)].max() / self.spacing_)
+        return self
+
+    def dissimilarity(self, X: pd.DataFrame) -> NDArray:
+        """Return each row's dissimilarity index."""
+        return _nearest(self._place(X), self.rows_) / self.spacing_
+
+    def maps(self, study: Study, scheduler: str | None = None) -> dict[str, Surface]:
+        """Map the ``dissimilarity``, and the ``applicability``: 1 inside the area, 0 outside."""
+        return compute_surfaces(_applicable, self, study, scheduler)
+
+    def _place(self, X: pd.DataFrame) -> NDArray:
+        return self.encoding_.transform(X).to_numpy() * self.weights_
+
+
+def _nearest(points: NDArray, rows: NDArray) -> NDArray:
+    """Find each point's nearest row by a matrix product, then measure the distance directly."""
+    halves = (rows**2).sum(axis=1) / 2
+    blocks = np.array_split(points, max(1, len(points) // 128))
+    nearest = np.concatenate([(halves - block @ rows.T).argmin(axis=1) for block in blocks])
+    return np.linalg.norm(points - rows[nearest], axis=1)
+
+
+def _applicable(area: Applicability, table: pd.DataFrame) -> dict[str, NDArray]:
+    index = area.dissimilarity(table)
+    return {"dissimilarity": index, "applicability": index <= area.threshold_}
+
+
+def _spread(shared: tuple, table: pd.DataFrame) -> dict[str, NDArray]:
+    model, breaks, refits, limits = shared
+    own = np.searchsorted(breaks, susceptibility(model, table).astype(np.float32), "right")
+    indices = [susceptibility(each, table) for each in refits]
+    same = [np.searchsorted(b, i, "right") == own for b, i in zip(limits, indices, strict=True)]
+    return {"uncertainty": np.std(indices, axis=0, ddof=1), "stability": np.mean(same, axis=0)}
+
+
+def _range(ranked: list, table: pd.DataFrame) -> dict[str, NDArray]:
+    ranks = [share_below(susceptibility(model, table), area) for model, area in ranked]
+    return {"disagreement": 100 * np.ptp(ranks, axis=0)}

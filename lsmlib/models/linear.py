@@ -1,0 +1,95 @@
+"""Logistic regression, plain and with splines."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import SplineTransformer
+
+from lsmlib.models.base import Classifier
+
+
+class Logistic(Classifier):
+    """Logistic regression with a ridge penalty of 1/``C``. Both kinds of row weigh the same."""
+
+    def __init__(self, C: float = 1) -> None:
+        self.C = C
+
+    def fit(self, X: Any, y: NDArray) -> Self:
+        """Fit the coefficients."""
+        self.names_ = list(getattr(X, "columns", range(X.shape[1])))
+        weights = np.where(y == 1, 1, y.sum() / (y == 0).sum())
+        self.regression_ = LogisticRegression(C=self.C, solver="newton-cholesky")
+        self.regression_.fit(np.asarray(X, float), y, weights)
+        return self
+
+    def index(self, X: Any) -> NDArray:
+        """Return the logistic of the linear sum."""
+        return expit(np.asarray(X) @ self.regression_.coef_[0] + self.regression_.intercept_[0])
+
+    def equation(self) -> str:
+        """Return the linear sum as text, in the form of the Wushan paper's equation 14."""
+        terms = zip(self.regression_.coef_[0], self.names_, strict=True)
+        sums = "".join(f" {'−' if b < 0 else '+'} {abs(b):.3f} × {name}" for b, name in terms)
+        return f"{self.regression_.intercept_[0]:.3f}{sums}".replace("-", "−", 1)
+
+
+class Additive(Classifier):
+    """A logistic model that adds one cubic spline for each column with many values.
+
+    Splines are drawn on a column's quantiles, so they stay level past the training range.
+
+    Attributes
+    ----------
+    curves_
+        Each column's knots, and its part of the log odds there.
+    """
+
+    def __init__(self, knots: int = 4, C: float = 0.3) -> None:
+        self.knots = knots
+        self.C = C
+
+    def fit(self, X: Any, y: NDArray) -> Self:
+        """Fit all curves together."""
+        columns = np.asarray(X, float).T
+        bases = [self._basis(column) for column in columns]
+        design = [
+            np.interp(column, knots, part)
+            for column, (knots, basis) in zip(columns, bases, strict=True)
+            for part in basis.T
+        ]
+        regression = Logistic(self.C).fit(np.column_stack(design), y).regression_
+        parts = np.split(regression.coef_[0], np.cumsum([basis.shape[1] for _, basis in bases]))
+        self.curves_ = [(x, basis @ part) for (x, basis), part in zip(bases, parts, strict=False)]
+        self.intercept_ = regression.intercept_[0]
+        return self
+
+    def index(self, X: Any) -> NDArray:
+        """Return the logistic of the curves' sum."""
+        pairs = zip(np.asarray(X).T, self.curves_, strict=True)
+        return expit(self.intercept_ + sum(np.interp(column, *curve) for column, curve in pairs))
+
+    def _basis(self, column: NDArray) -> tuple[NDArray, NDArray]:
+        shares = np.linspace(0, 1, 33)
+        knots, first = np.unique(np.quantile(column, shares), return_index=True)
+        if len(knots) <= self.knots + 2:
+            return np.array([column.min(), column.max()]), np.array([[0.0], [1.0]])
+        return knots, SplineTransformer(self.knots).fit_transform(shares[first, None])
+
+
+class OneFactor(BaseEstimator):
+    """One factor's own value as the index, such as slope alone. It learns nothing."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def fit(self, X: Any, y: NDArray) -> Self:
+        """Do nothing."""
+        return self
+
+    def decision_function(self, X: Any) -> NDArray:
+        """Return the factor."""
+        return X[self.name].to_numpy()

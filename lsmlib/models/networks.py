@@ -1,0 +1,155 @@
+"""The papers' neural networks."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import pdist
+from scipy.special import expit
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.neural_network import MLPClassifier
+
+from lsmlib.models.base import Classifier
+
+
+class Perceptron(Classifier):
+    """One hidden layer of tanh neurons, with weight decay, trained for ``steps`` of L-BFGS."""
+
+    def __init__(self, neurons: int = 16, decay: float = 3, steps: int = 60, seed: int = 0) -> None:
+        self.neurons = neurons
+        self.decay = decay
+        self.steps = steps
+        self.seed = seed
+
+    def fit(self, X: Any, y: NDArray, sample_weight: NDArray | None = None) -> Self:
+        """Train the network."""
+        self.network_ = MLPClassifier(
+            (self.neurons,), "tanh", solver="lbfgs", alpha=self.decay, max_iter=self.steps
+        ).set_params(random_state=self.seed)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # It is meant to stop early.
+            self.network_.fit(np.asarray(X, np.float32), y, sample_weight=sample_weight)
+        return self
+
+    def index(self, X: Any) -> NDArray:
+        """Return the output neuron's value."""
+        return self.network_.predict_proba(np.asarray(X, np.float32))[:, 1]
+
+
+class BoostedPerceptron(Classifier):
+    """AdaBoost over small perceptrons, whose outputs are averaged with their votes as weights.
+
+    scikit-learn's AdaBoost averages 0/1 votes, which would give a map of a few levels.
+    """
+
+    def __init__(self, rounds: int = 10, neurons: int = 5, seed: int = 0) -> None:
+        self.rounds = rounds
+        self.neurons = neurons
+        self.seed = seed
+
+    def fit(self, X: Any, y: NDArray) -> Self:
+        """Train each network with more weight on the rows that the last one got wrong."""
+        weights = np.ones(len(y))
+        self.networks_, self.votes_ = [], []
+        for turn in range(self.rounds):
+            network = Perceptron(self.neurons, steps=25, seed=self.seed + turn).fit(X, y, weights)
+            wrong = network.predict(X) != y
+            error = np.clip(np.average(wrong, weights=weights), 0.001, 0.499)
+            self.networks_.append(network)
+            self.votes_.append(np.log((1 - error) / error))
+            weights = weights * np.exp(self.votes_[-1] * wrong)
+            weights /= weights.mean()
+        return self
+
+    def index(self, X: Any) -> NDArray:
+        """Return the weighted mean of the networks' outputs."""
+        return np.average([network.index(X) for network in self.networks_], 0, self.votes_)
+
+
+class RadialBasisNetwork(Classifier):
+    """Gaussian neurons at k-means centres, as wide as they lie apart, under a logistic output."""
+
+    def __init__(self, neurons: int = 20, seed: int = 0) -> None:
+        self.neurons = neurons
+        self.seed = seed
+
+    def fit(self, X: Any, y: NDArray) -> Self:
+        """Place the neurons and fit the output."""
+        values = np.asarray(X, float)
+        count = min(self.neurons, len(np.unique(values, axis=0)))
+        self.centres_ = KMeans(count, n_init=1, random_state=self.seed).fit(values).cluster_centers_
+        self.gamma_ = 0.5 / pdist(self.centres_, "sqeuclidean").mean() if count > 1 else 1.0
+        self.output_ = LogisticRegression(C=100, max_iter=2000).fit(self._hidden(X), y)
+        return self
+
+    def index(self, X: Any) -> NDArray:
+        """Return the output neuron's value."""
+        return self.output_.predict_proba(self._hidden(X))[:, 1]
+
+    def _hidden(self, X: Any) -> NDArray:
+        return rbf_kernel(np.asarray(X, float), self.centres_, self.gamma_)
+
+
+def learning_rates(
+    epochs: int, initial: float = 0.3, high: float = 0.1, low: float = 0.01, decay: int = 30
+) -> NDArray:
+    """Return the learning rate of each epoch, by equation 8 of the Wushan paper.
+
+    η(n) = η(n − 1) exp(ln(low / high) / decay). The paper does not say what follows the lowest
+    rate; here it returns to ``high``.
+
+    >>> learning_rates(6, initial=1, high=0.1, low=0.01, decay=1).round(3).tolist()
+    [1.0, 0.1, 0.01, 0.1, 0.01, 0.1]
+    """
+    rates = [initial]
+    while len(rates) < epochs:
+        following = rates[-1] * np.exp(np.log(low / high) / decay)
+        rates.append(following if following > low * (1 - 1e-9) else high)
+    return np.array(rates)
+
+
+class BackPropagation(Classifier):
+    """Sigmoid neurons trained by gradient descent with momentum, on :func:`learning_rates`."""
+
+    def __init__(
+        self, neurons: int = 5, momentum: float = 0.9, epochs: int = 75, seed: int = 0
+    ) -> None:
+        self.neurons = neurons
+        self.momentum = momentum
+        self.epochs = epochs
+        self.seed = seed
+
+    def fit(self, X: Any, y: NDArray) -> Self:
+        """Descend the cross-entropy, in twenty batches an epoch."""
+        random = np.random.default_rng(self.seed)
+        values = np.asarray(X, float)
+        self.centre_ = values.mean(axis=0)
+        shapes = (values.shape[1], self.neurons), self.neurons, self.neurons, 1
+        self.weights_ = [random.uniform(-0.5, 0.5, shape) for shape in shapes]
+        speeds = [np.zeros(shape) for shape in shapes]
+        for rate in learning_rates(self.epochs):
+            for rows in np.array_split(random.permutation(len(y)), min(20, len(y))):
+                gradients = self._gradients(values[rows], y[rows])
+                for weight, speed, gradient in zip(self.weights_, speeds, gradients, strict=True):
+                    speed[:] = self.momentum * speed - rate * gradient
+                    weight += speed
+        return self
+
+    def index(self, X: Any) -> NDArray:
+        """Return the output neuron's value."""
+        return self._forward(np.asarray(X, float))[1]
+
+    def _forward(self, values: NDArray) -> tuple[NDArray, NDArray]:
+        inner, inner_bias, outer, outer_bias = self.weights_
+        hidden = expit((values - self.centre_) @ inner + inner_bias)
+        return hidden, expit(hidden @ outer + outer_bias)
+
+    def _gradients(self, values: NDArray, y: NDArray) -> list[NDArray]:
+        hidden, output = self._forward(values)
+        error = (output - y) / len(y)
+        back = np.outer(error, self.weights_[2]) * hidden * (1 - hidden)
+        return [(values - self.centre_).T @ back, back.sum(axis=0), hidden.T @ error, error.sum()]

@@ -1,0 +1,1 @@
+"""The five papers' pipelines, the baselines and our own entry."""

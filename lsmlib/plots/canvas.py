@@ -1,0 +1,117 @@
+"""What every map has: a hillshade, a scale bar, north, and a mark if it is synthetic."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LightSource
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+from numpy.typing import NDArray
+
+from lsmlib.core.study import MAPPED, OUTSIDE, Study
+from lsmlib.plots.style import WIDTH, panels
+
+HALO = [withStroke(linewidth=2.5, foreground="white")]
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """A study thinned to about as many cells as a picture has pixels.
+
+    Attributes
+    ----------
+    part
+        The index that reads the drawn cells from any layer.
+    status, shade
+        Their status, and their brightness in [0, 1].
+    bounds
+        West, south, east and north.
+    points
+        A table study's positions, drawn as dots.
+    """
+
+    part: Any
+    status: NDArray
+    shade: NDArray
+    bounds: tuple[float, ...]
+    synthetic: bool = False
+    points: NDArray | None = None
+
+    @classmethod
+    def of(cls, study: Study, pixels: int = 900) -> Self:
+        """Return the canvas of a study, cropped to its area."""
+        grid = study.grid
+        if grid is None:
+            points, status = np.asarray(study.points), study.status[:]
+            shown = points[status == MAPPED]
+            margin = 0.03 * np.ptp(shown, axis=0).max()
+            bounds = (*(shown.min(axis=0) - margin), *(shown.max(axis=0) + margin))
+            return cls(slice(None), status, np.ones(len(points)), bounds, study.synthetic, points)
+        rough = max(1, max(grid.shape) // 500)
+        inside = study.status[::rough, ::rough] != OUTSIDE
+        rows, columns = (rough * np.flatnonzero(inside.any(axis=axis)) for axis in (1, 0))
+        top, left = max(0, rows[0] - rough), max(0, columns[0] - rough)
+        step = max(1, -(-max(rows[-1] - top, columns[-1] - left) // pixels))
+        part = slice(top, rows[-1] + rough + 1, step), slice(left, columns[-1] + rough + 1, step)
+        status, size = study.status[part], step * grid.cell_size
+        # Each drawn pixel is centred on the cell that it shows.
+        west = grid.west + (left + 0.5) * grid.cell_size - size / 2
+        north = grid.north - (top + 0.5) * grid.cell_size + size / 2
+        bounds = (west, north - size * len(status), west + size * status.shape[1], north)
+        shade = hillshade(study.elevation[part], size) if study.elevation else np.ones(status.shape)
+        return cls(part, status, shade, bounds, study.synthetic)
+
+    def panels(self, count: int, columns: int | None = None) -> tuple[Figure, list[Axes]]:
+        """Return a figure with room for so many maps of this shape."""
+        west, south, east, north = self.bounds
+        tall = (north - south) / (east - west)
+        columns = min(count, columns or (1 if tall < 0.45 else 3 if tall > 1.05 else 2))
+        columns = 2 if (count, columns) == (4, 3) else columns
+        height = min(5.6, WIDTH / columns * tall * 0.92)
+        width = np.clip(columns * height / tall + 0.5, 5.5, WIDTH)
+        return panels(count, columns, height + 0.45, width)
+
+    def picture(self, colours: NDArray, shown: NDArray | None = None) -> NDArray:
+        """Return the cells' colours shaded by the terrain, and pale terrain around them."""
+        shown = self.status == MAPPED if shown is None else shown
+        light = self.shade[..., None]
+        inside = colours[..., :3] * (0.55 + 0.45 * light)
+        return (255 * np.where(shown[..., None], inside, 0.8 + 0.2 * light)).astype(np.uint8)
+
+    def paint(self, axes: Axes, colours: NDArray, shown: NDArray | None = None) -> None:
+        """Draw red, green and blue for each drawn cell, shaded by the terrain."""
+        shown = self.status == MAPPED if shown is None else shown
+        west, south, east, north = self.bounds
+        if self.points is not None:
+            size = np.clip(12_000 / shown.sum() * axes.get_position().width, 1.5, 25)
+            axes.scatter(*self.points[shown].T, s=size, c=colours[shown], linewidths=0)
+            axes.set_facecolor("#d9dde0")
+        else:
+            axes.imshow(self.picture(colours, shown), extent=(west, east, south, north))
+        axes.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], aspect=1)
+        axes.spines[:].set(visible=True, color="#bbbbbb")
+        self._furnish(axes)
+
+    def _furnish(self, axes: Axes) -> None:
+        width = self.bounds[2] - self.bounds[0]
+        power = 10 ** np.floor(np.log10(width / 4))
+        length = power * max(step for step in (1, 2, 5) if step * power <= width / 4)
+        label = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
+        over: dict[str, Any] = {"transform": axes.transAxes, "path_effects": HALO, "zorder": 5}
+        axes.plot([0.04, 0.04 + length / width], [0.04] * 2, "k", solid_capstyle="butt", **over)
+        axes.text(0.04, 0.055, label, fontsize=7.5, va="bottom", **over)
+        axes.text(0.98, 0.98, "▲\nN", fontsize=7.5, ha="right", va="top", linespacing=0.9, **over)
+        if self.synthetic:
+            axes.text(0.02, 0.98, "SYNTHETIC", fontsize=7.5, va="top", weight="bold", **over)
+
+
+def hillshade(elevation: NDArray, cell_size: float) -> NDArray:
+    """Return brightness in [0, 1] under a sun in the north-west; white where there is no data."""
+    if min(elevation.shape) < 2:
+        return np.ones(elevation.shape)
+    south, east = np.gradient(elevation, cell_size)
+    normals = np.dstack([-east, south, np.ones_like(east)])
+    light = normals @ LightSource(315, 45).direction / np.linalg.norm(normals, axis=2)
+    return np.nan_to_num(np.clip(light * 1.15, 0, 1), nan=1)

@@ -1,0 +1,123 @@
+"""Charts of scores and rankings."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from lsmlib.plots.style import COLOURS, panels, short, styled
+from lsmlib.scores.curves import Curve
+
+
+@styled
+def plot_bars(values: pd.DataFrame | pd.Series, label: str, limit: float | None = None) -> Figure:
+    """Draw a bar for each row and column, with a dashed line at ``limit``."""
+    table = pd.DataFrame(values)
+    count = table.shape[1]
+    figure, (axes,) = panels(height=0.9 + len(table) * (0.13 + 0.07 * count))
+    for k, (name, column) in enumerate(table.items()):
+        places = np.arange(len(table)) + (k - (count - 1) / 2) * 0.8 / count
+        axes.barh(places, column, 0.8 / count, label=short(name))
+    if limit is not None:
+        axes.axvline(limit, color="black", linestyle="--", linewidth=0.8)
+    axes.set_yticks(range(len(table)), map(short, table.index))
+    axes.set(xlabel=label, ylim=(len(table) - 0.4, -0.6))
+    axes.grid(axis="x")
+    if count > 1:
+        figure.legend(loc="outside upper center", ncols=min(count, 4))
+    return figure
+
+
+@styled
+def plot_rankings(groups: Mapping[str, pd.Series], label: str, top: int = 6) -> Figure:
+    """Draw the largest values of each of several series, side by side."""
+    figure, axes = panels(len(groups), 2, 0.7 + 0.2 * top)
+    for panel, (title, values) in zip(axes, groups.items(), strict=True):
+        largest = values.nlargest(top)[::-1]
+        panel.barh(range(len(largest)), largest, tick_label=[short(n, 26) for n in largest.index])
+        panel.set(title=short(title), xlabel=label)
+    return figure
+
+
+@styled
+def plot_curves(sets: Mapping[str, Mapping[str, Curve]], across: str) -> Figure:
+    """Draw a panel of ROC or rate curves for each set; ``across`` labels the x axis."""
+    figure, axes = panels(len(sets), 2, 3.8, 7.5 if len(sets) > 1 else 4.4)
+    for panel, (title, curves) in zip(axes, sets.items(), strict=True):
+        panel.plot([0, 1], [0, 1], color="#bbbbbb", linewidth=0.8, linestyle=":")
+        for name, curve in curves.items():
+            label = f"{name}: {curve.area.value:.3f}"
+            panel.plot(curve.others, curve.landslides, linewidth=1.2, label=label)
+        panel.set(title=short(title, 44), xlabel=across, ylabel="Share of landslides", aspect=1)
+        panel.legend(loc="lower right", title="Area under the curve")
+    return figure
+
+
+@styled
+def plot_estimates(sets: Mapping[str, pd.DataFrame], label: str = "AUC") -> Figure:
+    """Draw each row's ``AUC`` with its interval from ``low`` to ``high``, for several tables."""
+    names = list(next(iter(sets.values())).index)
+    figure, (axes,) = panels(height=1 + len(names) * (0.16 + 0.08 * len(sets)))
+    for k, (title, table) in enumerate(sets.items()):
+        table, places = table.reindex(names), np.arange(len(names)) + (k - (len(sets) - 1) / 2) / 4
+        axes.hlines(places, table["low"], table["high"], COLOURS[k], linewidth=1.2)
+        axes.plot(table["AUC"], places, "osD^"[k], color=COLOURS[k], markersize=4.5, label=title)
+    axes.set_yticks(range(len(names)), map(short, names))
+    axes.set(xlabel=label, ylim=(len(names) - 0.5, -0.5))
+    axes.grid(axis="x")
+    figure.legend(loc="outside upper center", ncols=len(sets))
+    return figure
+
+
+@styled
+def plot_elimination(curve: pd.DataFrame) -> Figure:
+    """Draw the AUC as factors are added strongest first, and mark those that are dropped."""
+    figure, (axes,) = panels(height=3.9)
+    axes.plot(curve["factors"], curve["AUC"], color="#999999", linewidth=1)
+    for kept, marker, label in ((True, "o", "kept"), (False, "X", "dropped")):
+        part = curve[curve["kept"] == kept]
+        axes.plot(part["factors"], part["AUC"], marker, markersize=6, label=label)
+    axes.set_xticks(curve["factors"], map(short, curve.index), rotation=40, ha="right")
+    axes.set(xlabel="Weakest factor in the model", ylabel="AUC inside the training set")
+    axes.grid(axis="y")
+    axes.legend()
+    return figure
+
+
+@styled
+def plot_matrix(table: pd.DataFrame, label: str) -> Figure:
+    """Draw a table of numbers as a heat map."""
+    figure, (axes,) = panels(height=min(7, 1.6 + 0.3 * len(table)))
+    image = axes.imshow(table.to_numpy(float), cmap="viridis", aspect="auto")
+    turned = {"rotation": 50, "ha": "right"} if table.columns.dtype.kind not in "iuf" else {}
+    axes.set_xticks(range(table.shape[1]), map(short, table.columns), **turned)
+    axes.set_yticks(range(len(table)), map(short, table.index))
+    axes.set(xlabel=table.columns.name, ylabel=table.index.name)
+    figure.colorbar(image, label=label, shrink=0.8)
+    return figure
+
+
+def plot_interactions(pairs: pd.DataFrame) -> Figure:
+    """Draw the q of every two factors, with each factor's own on the diagonal."""
+    alone = {name: q for end in ("first", "second") for name, q in pairs[[end, f"q_{end}"]].values}
+    names = sorted(alone, key=alone.__getitem__, reverse=True)
+    table = pairs.pivot(index="first", columns="second", values="q").reindex(
+        index=names, columns=names
+    )
+    both = np.fmax(table.to_numpy(), table.to_numpy().T)
+    np.fill_diagonal(both, [alone[name] for name in names])
+    both[np.triu_indices(len(names), 1)] = np.nan
+    return plot_matrix(pd.DataFrame(both, names, names), "q of the pair")
+
+
+@styled
+def plot_reliability(table: pd.DataFrame) -> Figure:
+    """Draw the share of landslides against the index, beside the line where they are equal."""
+    figure, (axes,) = panels(height=3.6, width=4.4)
+    if table.index.min() >= 0 and table.index.max() <= 1:
+        axes.plot([0, 1], [0, 1], color="#999999", linestyle=":", label="index equals share")
+    axes.plot(table.index, table["share of landslides"], "o-", label="held-out folds")
+    axes.set(xlabel="Susceptibility index", ylabel="Share of landslides, in balanced samples")
+    axes.legend()
+    return figure

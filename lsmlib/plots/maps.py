@@ -1,0 +1,180 @@
+"""Maps over a hillshade."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+
+from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE, Study
+from lsmlib.maps.files import colour_scale
+from lsmlib.maps.levels import ClassMap
+from lsmlib.maps.surface import Surface
+from lsmlib.plots.canvas import Canvas, hillshade
+from lsmlib.plots.style import COLOURS, short, styled
+from lsmlib.sampling.samples import Samples, positions
+from lsmlib.scores.validation import Validation
+from lsmlib.studies.check import Check
+
+GROUND = ListedColormap(colormaps["gist_earth"](np.linspace(0.45, 1, 256)) * 0.6 + 0.4)
+GAP = "#7b3294"
+MEANINGS = {
+    "susceptibility": "Susceptibility index",
+    "uncertainty": "Standard deviation of the index",
+    "stability": "Share of refits in the same class",
+    "dissimilarity": "Dissimilarity index",
+    "disagreement": "Range of percentiles",
+}
+
+
+@styled
+def plot_study(study: Study) -> Figure:
+    """Draw the terrain, the landslides, and the cells where a factor has no data."""
+    canvas = Canvas.of(study)
+    figure, (axes,) = canvas.panels(1)
+    keys: list[Any] = []
+    if study.elevation:
+        heights = np.where(canvas.status == OUTSIDE, np.nan, study.elevation[canvas.part])
+        colours = _ground(axes, heights)
+    else:
+        colours = np.tile(to_rgba(COLOURS[5]), (len(canvas.status), 1))
+        keys.append(Patch(color=COLOURS[5], label="rows without a landslide"))
+    if study.grid and (canvas.status == NO_DATA).any():
+        colours[canvas.status == NO_DATA] = to_rgba(GAP)
+        keys.append(Patch(color=GAP, label="a factor has no data"))
+    canvas.paint(axes, colours, canvas.status != OUTSIDE if study.grid else None)
+    places = study.coordinates(study.landslides["cell"].to_numpy())
+    _legend(figure, [_dots(axes, places, "landslides", "#b2182b"), *keys])
+    return figure
+
+
+@styled
+def plot_check(check: Check) -> Figure:
+    """Draw a checked study's landslides over its DEM."""
+    heights = np.ones((2, 2)) * np.nan if check.elevation is None else check.elevation
+    size = (check.bounds[2] - check.bounds[0]) / heights.shape[1]
+    status = np.where(np.isnan(heights), OUTSIDE, MAPPED)
+    canvas = Canvas(None, status, hillshade(heights, size), check.bounds, check.synthetic)
+    figure, (axes,) = canvas.panels(1)
+    canvas.paint(axes, np.ones((2, 2, 4)) if check.elevation is None else _ground(axes, heights))
+    axes.set_title(short(check.name, 60))
+    _legend(figure, [_dots(axes, np.column_stack([check.x, check.y]), "landslides", "#b2182b")])
+    return figure
+
+
+@styled
+def plot_classes(maps: Mapping[str, ClassMap], landslides: Samples | None = None) -> Figure:
+    """Draw class maps side by side, with held-out landslides on top."""
+    first = next(iter(maps.values()))
+    canvas = Canvas.of(first.surface.study, 900 if len(maps) == 1 else 600)
+    figure, axes = canvas.panels(len(maps))
+    keys: list[Any] = _patches(first.names, first.colours)
+    for panel, (title, classes) in zip(axes, maps.items(), strict=True):
+        canvas.paint(panel, classes.colours[classes[canvas.part].astype(int) - 1])
+        panel.set_title(short(title, 44))
+    if landslides is not None and canvas.points is None:
+        places = positions(landslides.landslides.X)
+        keys += [[_dots(panel, places, "held-out landslides", "black") for panel in axes][-1]]
+    _legend(figure, keys)
+    return figure
+
+
+@styled
+def plot_surfaces(surfaces: Mapping[str, Surface]) -> Figure:
+    """Draw surfaces by their kind: susceptibility, uncertainty, applicability and so on."""
+    canvas = Canvas.of(next(iter(surfaces.values())).study, 600)
+    figure, axes = canvas.panels(len(surfaces))
+    for panel, (kind, surface) in zip(axes, surfaces.items(), strict=True):
+        colours, low, high = colour_scale(kind, surface)
+        scale = ScalarMappable(Normalize(low, high), colours)
+        canvas.paint(panel, scale.to_rgba(surface.layer[canvas.part]))
+        panel.set_title(kind.capitalize())
+        if kind == "applicability":
+            keys = _patches(("outside", "inside"), scale.to_rgba(np.array([0, 1])))
+            panel.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)
+        else:
+            figure.colorbar(scale, ax=panel, label=MEANINGS[kind], location="bottom", shrink=0.75)
+    return figure
+
+
+@styled
+def plot_layers(study: Study, names: Sequence[str]) -> Figure:
+    """Draw continuous factors that share a unit, on one colour scale."""
+    canvas = Canvas.of(study, 600)
+    figure, axes = canvas.panels(len(names))
+    layers = [study.layers[name][canvas.part] for name in names]
+    shown = np.concatenate([layer[canvas.status == MAPPED] for layer in layers])
+    scale = ScalarMappable(Normalize(shown.min(), shown.max()), "YlGnBu")
+    for panel, name, layer in zip(axes, names, layers, strict=True):
+        canvas.paint(panel, scale.to_rgba(layer))
+        panel.set_title(short(name))
+    unit = study.factors[names[0]].unit or "In the unit of the study's files"
+    figure.colorbar(scale, ax=axes, label=unit, location="bottom", shrink=0.4)
+    return figure
+
+
+@styled
+def plot_zones(study: Study) -> Figure:
+    """Draw the zones and the landslides."""
+    assert study.zones
+    canvas = Canvas.of(study)
+    figure, (axes,) = canvas.panels(1)
+    colours = _apart(len(study.zone_names))
+    canvas.paint(axes, colours.take(study.zones[canvas.part], axis=0, mode="clip"))
+    keys: list[Any] = _patches(study.zone_names, colours)
+    if study.grid:
+        places = study.coordinates(study.landslides["cell"].to_numpy())
+        keys.append(_dots(axes, places, "landslides", "black"))
+    _legend(figure, keys)
+    return figure
+
+
+@styled
+def plot_folds(study: Study, validation: Validation) -> Figure:
+    """Draw the test rows of each fold in the first repeat."""
+    canvas = Canvas.of(study)
+    figure, (axes,) = canvas.panels(1)
+    canvas.paint(axes, np.ones((*canvas.status.shape, 4)))
+    folds = [validation.samples[test] for _, test in validation.folds[: validation.count]]
+    colours = _apart(len(folds))
+    for rows, colour in zip(folds, colours, strict=True):
+        axes.scatter(*positions(rows.X).T, s=3, color=colour, linewidths=0)
+    dots = _dots(axes, positions(validation.samples.landslides.X), "landslides", "black")
+    _legend(figure, [*_patches([f"fold {k + 1}" for k in range(len(folds))], colours), dots])
+    return figure
+
+
+def _ground(axes: Axes, heights: NDArray) -> NDArray:
+    scale = ScalarMappable(Normalize(np.nanmin(heights), np.nanmax(heights)), GROUND)
+    axes.figure.colorbar(scale, ax=axes, label="Elevation (m)", shrink=0.6)
+    return scale.to_rgba(heights)
+
+
+def _apart(count: int) -> NDArray:
+    if count > 6:
+        return colormaps["turbo"](np.linspace(0.05, 0.95, count))
+    return 0.75 * to_rgba_array(COLOURS[:count]) + 0.25
+
+
+def _dots(axes: Axes, places: NDArray, label: str, colour: str) -> Any:
+    size = np.clip(2500 * axes.get_position().width / max(1, len(places)), 0.8, 6)
+    return axes.scatter(*places.T, s=size, color=colour, linewidths=0, label=label)
+
+
+def _patches(names: Sequence[str], colours: NDArray) -> list[Patch]:
+    pairs = zip(names, colours, strict=True)
+    return [Patch(facecolor=c, edgecolor="#999999", label=short(n, 24)) for n, c in pairs]
+
+
+def _legend(figure: Figure, keys: list[Any]) -> None:
+    columns = len(keys) if len(keys) <= 4 else 3
+    legend = figure.legend(handles=keys, loc="outside lower center", ncols=columns)
+    for handle in legend.legend_handles:
+        if hasattr(handle, "set_sizes"):
+            handle.set_sizes([12])  # type: ignore[union-attr]

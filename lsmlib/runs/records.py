@@ -1,0 +1,69 @@
+"""What a run says about itself: ``metrics.json`` and ``provenance.json``."""
+
+import json
+import platform
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import rasterio
+import xgboost
+
+from lsmlib.core.folders import source_hash
+from lsmlib.core.study import Study
+
+METRICS_FORMAT = 1
+PACKAGES = (
+    *("lsmlib", "numpy", "scipy", "pandas", "scikit-learn", "numba", "rasterio"),
+    *("geopandas", "pyproj", "pyflwdir", "pykrige", "matplotlib", "papermill"),
+)
+
+
+def versions() -> dict[str, str]:
+    """Return the versions of Python, GDAL and the packages that results depend on."""
+    found = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
+    return {**found, "xgboost": xgboost.__version__, "gdal": rasterio.__gdal_version__}
+
+
+def provenance(parameters: Mapping[str, Any], inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what it takes to make a result again."""
+    return {
+        "written": datetime.now(UTC).isoformat(timespec="seconds"),
+        "parameters": dict(parameters),
+        "inputs": dict(inputs),
+        "versions": versions(),
+        "source": source_hash(),
+    }
+
+
+def study_metrics(study: Study) -> dict[str, Any]:
+    """Return the counts of cells and landslides."""
+    used, dropped = len(study.landslides), {why: int(n) for why, n in study.dropped.items()}
+    return {
+        "cells": int(study.cells),
+        "cells_without_data": {name: int(count) for name, count in study.missing.items()},
+        "landslides": {"read": used + sum(dropped.values()), "used": used, "dropped": dropped},
+    }
+
+
+def model_metrics(holdout: pd.Series, spatial: pd.DataFrame) -> dict[str, Any]:
+    """Return both AUCs of each model that was cross-validated."""
+    return {
+        name: {"auc_holdout": round(float(holdout[name]), 6), **spatial_metrics(*row)}
+        for name, row in spatial.iterrows()
+    }
+
+
+def spatial_metrics(area: float, low: float, high: float) -> dict[str, Any]:
+    """Return a spatial AUC and its interval, under their names in ``metrics.json``."""
+    area, *interval = (round(min(1.0, max(0.0, float(value))), 6) for value in (area, low, high))
+    return {"auc_spatial": area, "auc_spatial_interval": interval}
+
+
+def write_json(path: Path, record: Mapping[str, Any]) -> None:
+    """Write strict JSON in UTF-8."""
+    text = json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False)
+    path.write_text(text + "\n", "utf-8")

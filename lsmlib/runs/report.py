@@ -1,0 +1,56 @@
+"""An executed notebook as one HTML file that needs no network."""
+
+from html import escape
+from typing import Any
+
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from nbformat import NotebookNode
+
+STYLE = """
+:root { color-scheme: light dark; }
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: auto; padding: 0 1rem; }
+figure { margin: 1rem 0; } img { background: white; }
+table { border-collapse: collapse; font-size: .85rem; }
+th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #8884; }
+tbody th { text-align: left; } summary { cursor: pointer; }
+pre, .math { overflow-x: auto; } pre { background: #8881; padding: .5rem; font-size: .8rem; }
+.lsm-caption, summary { font-size: .9rem; opacity: .85; }
+"""
+
+
+def report_html(notebook: NotebookNode, title: str) -> str:
+    """Return the page: cells tagged ``summary`` first, then the rest with their code folded."""
+    markdown = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin, renderer=_equation)
+    first, rest = [], []
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            parts = [markdown.render(cell.source)]
+        else:
+            parts = [_output(output) for output in cell.get("outputs", [])]
+        if "summary" in cell.metadata.get("tags", []):
+            first += parts
+        elif cell.cell_type == "code":
+            code = f"<details><summary>Code</summary><pre>{escape(cell.source)}</pre></details>"
+            rest += [code, *parts]
+        else:
+            rest += parts
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    head += f'<link rel="icon" href="data:,"><title>{escape(title)}</title><style>{STYLE}</style>'
+    body = "\n".join(first + rest)
+    return f'<!doctype html><html lang="en"><head>{head}</head><body>{body}</body></html>\n'
+
+
+def _equation(source: str, options: dict[str, Any]) -> str:
+    return convert(source, display="block" if options["display_mode"] else "inline")
+
+
+def _output(output: NotebookNode) -> str:
+    data = output.get("data", {})
+    if "text/html" in data:
+        return data["text/html"]
+    # A carriage return takes back the line before it, which is how progress bars erase themselves.
+    lines = (line.rpartition("\r")[2] for line in output.get("text", "").split("\n"))
+    text = data.get("text/plain") or "\n".join(lines).strip()
+    return f"<pre>{escape(text)}</pre>" if text else ""

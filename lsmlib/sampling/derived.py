@@ -1,0 +1,66 @@
+"""A study with something added that a method needs: noise, each year's rain, or zones."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+
+from lsmlib.core.cache import cached_folder
+from lsmlib.core.factor import Factor
+from lsmlib.core.folders import source_hash
+from lsmlib.core.layer import Layer, append_to_layer
+from lsmlib.core.study import Study
+
+NOISE = "(noise)"
+MEAN_RAIN = "(mean rain)"
+OWN_RAIN = "(the year's rain)"
+
+
+def with_noise(study: Study, seed: int = 0) -> Study:
+    """Add the factor ``(noise)``, drawn for each cell alone: a control that explains nothing."""
+    random = np.random.default_rng([seed, 1])
+
+    def noise(window: slice) -> NDArray:
+        return random.standard_normal(study.status[window].shape, np.float32)
+
+    return _with_factors(study, {NOISE: _layer(study, ("noise", seed), noise)})
+
+
+def with_rain(study: Study, year: int, years: list[int]) -> Study:
+    """Add the factors ``(the year's rain)``, of ``year``, and ``(mean rain)``, over ``years``."""
+    layers = [study.rain[each] for each in years]
+    mean = _layer(study, layers, lambda window: np.mean([rain[window] for rain in layers], axis=0))
+    return _with_factors(study, {OWN_RAIN: study.rain[year], MEAN_RAIN: mean})
+
+
+def with_clustered_zones(study: Study, count: int = 4, seed: int = 0) -> Study:
+    """Give a study compact zones, by k-means on the positions of its cells alone."""
+    step = max(1, study.cells // 20_000)
+    cells = np.concatenate([study.mapped_cells(window)[::step] for window in study.windows()])
+    clusters = KMeans(count, n_init=3, random_state=seed).fit(study.coordinates(cells))
+
+    def zones(window: slice) -> NDArray:
+        shape = study.status[window].shape
+        numbers = np.arange(np.prod(shape)) + window.start * int(np.prod(shape[1:]))
+        return clusters.predict(study.coordinates(numbers)).astype(np.int16).reshape(shape)
+
+    key = clusters.cluster_centers_.round(3), study.points, study.grid and study.grid.bounds
+    names = tuple(f"cluster {number + 1}" for number in range(count))
+    return replace(study, zones=_layer(study, key, zones), zone_names=names)
+
+
+def _with_factors(study: Study, layers: dict[str, Layer]) -> Study:
+    factors = {**study.factors, **dict.fromkeys(layers, Factor())}
+    return replace(study, factors=factors, layers={**study.layers, **layers})
+
+
+def _layer(study: Study, key: object, part: Callable[[slice], NDArray]) -> Layer:
+    def build(folder: Path) -> None:
+        for window in study.windows():
+            append_to_layer(folder / "values.npy", study.shape, part(window))
+
+    folder = cached_folder("derived", (key, study.shape, source_hash("sampling")), build)
+    return Layer(folder / "values.npy")

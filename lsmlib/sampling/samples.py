@@ -1,0 +1,140 @@
+"""The table of landslide and non-landslide samples that every method learns from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.study import Study
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Samples:
+    """Factors ``X`` and labels ``y`` (1 for a landslide); unpacks as ``model.fit(*samples)``.
+
+    The index of ``X`` has the levels ``cell``, ``x``, ``y``, ``group``, ``zone`` and ``year``.
+    There they reach the steps that need them, and can never become a model's input.
+    """
+
+    X: pd.DataFrame
+    y: NDArray
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.X, self.y))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: NDArray) -> "Samples":
+        return Samples(self.X.iloc[rows], self.y[rows])
+
+    def __repr__(self) -> str:
+        return f"{self.y.sum():,} landslide samples and {(self.y == 0).sum():,} others"
+
+    @property
+    def landslides(self) -> "Samples":
+        """The landslide rows."""
+        return self[self.y == 1]
+
+    @property
+    def background(self) -> "Samples":
+        """The other rows. Until they are balanced or filtered, they stand for the area."""
+        return self[self.y == 0]
+
+    def read_from(self, study: Study) -> "Samples":
+        """Return the same cells with the factors of another form of the same study."""
+        return Samples(study.table(level(self.X, "cell")).set_axis(self.X.index), self.y)
+
+    def thin(self, landslides: int, background: int, seed: int = 0) -> "Samples":
+        """Return at most so many rows of each kind, drawn at random."""
+        random = np.random.default_rng(seed)
+        kinds = (self.y == 1, landslides), (self.y == 0, background)
+        rows = [random.permutation(np.flatnonzero(kind))[:most] for kind, most in kinds]
+        return self[np.sort(np.concatenate(rows))]
+
+
+def level(X: pd.DataFrame, name: str) -> NDArray:
+    """Return one level of a sample table's index."""
+    return X.index.get_level_values(name).to_numpy()
+
+
+def positions(X: pd.DataFrame) -> NDArray:
+    """Return x and y of a sample table's rows, in metres."""
+    return np.column_stack([level(X, "x"), level(X, "y")])
+
+
+def groups_of(X: Any) -> NDArray:
+    """Return the groups that no split may part; in a plain table each row is its own."""
+    grouped = isinstance(X, pd.DataFrame) and "group" in X.index.names
+    return level(X, "group") if grouped else np.arange(len(X))
+
+
+def draw_samples(
+    study: Study, background: int = 20_000, cells: Literal["one", "all"] = "one", seed: int = 0
+) -> Samples:
+    """Return the landslides, and a uniform random sample of the cells that none covers.
+
+    Each method draws its own non-landslides from that background, inside its training set.
+
+    Parameters
+    ----------
+    background
+        The most cells without a landslide to draw.
+    cells
+        ``"one"`` takes one cell for each landslide, ``"all"`` every cell that it covers.
+    """
+    slides = study.landslides
+    if cells == "all":
+        slides = slides.iloc[study.footprints["landslide"].to_numpy()]
+        slides = slides.assign(cell=study.footprints["cell"].to_numpy())
+    others = pd.DataFrame({"cell": _free_cells(study, background, seed), "year": np.nan})
+    _, place = np.unique(study.coordinates(others["cell"].to_numpy()), axis=0, return_inverse=True)
+    others["group"] = study.landslides["group"].max() + 1 + place.ravel()
+    rows = pd.concat([slides[["cell", "group", "year"]], others], ignore_index=True)
+    return Samples(_table(study, rows), np.repeat([1, 0], [len(slides), len(others)]))
+
+
+def move_landslides(study: Study, samples: Samples, cells: int, seed: int = 0) -> Samples:
+    """Move each landslide by so many cells in one of eight directions, as a mapping error would.
+
+    A landslide that would leave the mapped area stays where it is.
+    """
+    assert study.grid, "only a grid has cells to move by"
+    rows = samples.X.index.to_frame(index=False)
+    steps = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j])
+    shift = np.random.default_rng(seed).choice(steps, len(rows)) * cells * study.grid.cell_size
+    moved = study.grid.locate(*(positions(samples.X) + shift).T)
+    allowed = (samples.y == 1) & (moved >= 0) & (study.status.take(moved) == 1)
+    rows["cell"] = np.where(allowed, moved, rows["cell"])
+    return Samples(_table(study, rows), samples.y)
+
+
+def _table(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    cells = rows["cell"].to_numpy()
+    x, y = study.coordinates(cells).T
+    zone = study.zones.take(cells) if study.zones else np.zeros(len(cells), np.int16)
+    index = rows.assign(x=x, y=y, zone=zone)[["cell", "x", "y", "group", "zone", "year"]]
+    return study.table(cells).set_axis(pd.MultiIndex.from_frame(index))
+
+
+def _free_cells(study: Study, count: int, seed: int) -> NDArray:
+    taken = np.unique(study.footprints["cell"].to_numpy())
+    free = study.cells - len(taken)
+    if free < 20:
+        raise InputError(
+            f"{study.name}: only {free} cells or rows have no landslide, and a model needs at "
+            "least 20. Widen the area, or add rows without a landslide."
+        )
+    ranks = np.sort(np.random.default_rng(seed).choice(free, min(count, free), replace=False))
+    chosen, seen = [], 0
+    for window in study.windows():
+        cells = np.sort(study.mapped_cells(window))
+        cells = cells[~np.isin(cells, taken)]
+        first, last = np.searchsorted(ranks, [seen, seen + len(cells)])
+        chosen.append(cells[ranks[first:last] - seen])
+        seen += len(cells)
+    return np.concatenate(chosen)

@@ -1,0 +1,105 @@
+"""Hold-out splits and cross-validation folds that never part a landslide."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+
+from lsmlib.core.errors import InputError
+from lsmlib.sampling.samples import Samples, groups_of, level, positions
+
+Folds = list[tuple[NDArray, NDArray]]
+Scheme = Literal["random", "spatial"]
+
+
+def split(
+    samples: Samples, test_share: float, seed: int = 0, by: Literal["group", "cell"] = "group"
+) -> tuple[Samples, Samples]:
+    """Split at random into training and test samples, in the same shares in every zone.
+
+    ``by="cell"`` lets one landslide's cells fall on both sides. That flatters a model, and
+    is there only to measure by how much.
+    """
+    units = groups_of(samples.X) if by == "group" else np.arange(len(samples))
+    strata = 2 * level(samples.X, "zone").astype(int) + samples.y
+    test = _shuffled_shares(units, strata, np.random.default_rng(seed)) < test_share
+    if min(len(set(samples.y[part])) for part in (test, ~test)) < 2:
+        raise InputError(
+            f"A test share of {test_share} leaves one side without landslides or without "
+            "other samples. Choose a share nearer 0.5."
+        )
+    return samples[~test], samples[test]
+
+
+def first_later_year(samples: Samples, share: float = 0.1) -> int | None:
+    """Return the last year from which on at least ``share`` of the dated landslides fall.
+
+    Returns None if there are no dates, or if either side would have under 20 landslides.
+    """
+    years = level(samples.landslides.X, "year")
+    years = np.sort(years[~np.isnan(years)])
+    wanted = max(20, int(np.ceil(share * len(years))))
+    if len(years) < wanted or (years < years[-wanted]).sum() < 20:
+        return None
+    return int(years[-wanted])
+
+
+def split_by_year(samples: Samples, year: int, seed: int = 0) -> tuple[Samples, Samples]:
+    """Split into the landslides before ``year`` and those from then on.
+
+    The later side gets a fifth of the background. An undated landslide might be a later one,
+    and a later one in an earlier one's cell has been seen: both are on neither side.
+    """
+    years, groups = level(samples.X, "year"), groups_of(samples.X)
+    background = samples.y == 0
+    aside = _shuffled_shares(groups, samples.y, np.random.default_rng(seed)) < 0.2
+    earlier = np.where(background, ~aside, years < year)
+    later = np.where(background, aside, (years >= year) & ~np.isin(groups, groups[earlier]))
+    if not (samples.y[earlier].any() and samples.y[later].any()):
+        raise InputError(f"No landslides lie on one side of the year {year}. Choose another.")
+    return samples[earlier], samples[later]
+
+
+def make_folds(
+    X: Any, y: NDArray, scheme: Scheme = "spatial", folds: int = 5, repeats: int = 1, seed: int = 0
+) -> Folds:
+    """Return the training and test rows of each fold, as scikit-learn's ``cv`` takes them.
+
+    Spatial folds are k-means clusters of the landslides' positions, from a new random start in
+    each repeat; every other row joins the nearest centre. A fold that lacks either kind of row
+    on either side cannot be scored, and is left out.
+    """
+    random = np.random.default_rng(seed)
+    pairs = []
+    for _ in range(repeats):
+        if scheme == "spatial":
+            fold = spatial_blocks(X, y, folds, random)
+        else:
+            fold = (_shuffled_shares(groups_of(X), y, random) * folds).astype(int)
+        pairs += [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
+    usable = [pair for pair in pairs if all(len(np.unique(y[rows])) == 2 for rows in pair)]
+    if not usable:
+        raise InputError(
+            f"The samples cannot be cut into {scheme} folds that hold both landslides and other "
+            "ground. Add landslides, or non-landslides among them."
+        )
+    return usable
+
+
+def spatial_blocks(X: pd.DataFrame, y: NDArray, count: int, random: np.random.Generator) -> NDArray:
+    """Return each row's block among ``count`` compact regions that all hold landslides."""
+    _, first, member = np.unique(groups_of(X), return_index=True, return_inverse=True)
+    places = positions(X)[first]
+    slides = np.unique(places[y[first] == 1], axis=0)
+    clusters = KMeans(min(count, len(slides)), init="random", n_init=1)
+    clusters.set_params(random_state=int(random.integers(2**31)))
+    return clusters.fit(slides).predict(places)[member]
+
+
+def _shuffled_shares(units: NDArray, strata: NDArray, random: np.random.Generator) -> NDArray:
+    """Give each unit a place in (0, 1), evenly spaced within its stratum, in random order."""
+    _, first, member = np.unique(units, return_index=True, return_inverse=True)
+    draws = pd.Series(random.random(len(first))).groupby(strata[first])
+    return ((draws.rank() - 0.5) / draws.transform("size")).to_numpy()[member]

@@ -1,0 +1,1 @@
+"""Curves, cross-validation and other tests of a model."""

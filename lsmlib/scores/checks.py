@@ -1,0 +1,72 @@
+"""Reasons to believe a score, or not to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.factor import factors_of
+from lsmlib.core.study import Study
+from lsmlib.sampling.samples import Samples
+from lsmlib.scores.validation import Validation
+from lsmlib.statistics.ranking import Estimate, fold_estimate
+
+
+def find_factor(study: Study, word: str) -> str | None:
+    """Return the continuous factor that is made as, is named, or has in its name ``word``.
+
+    Of several, the shortest name wins; of none, None.
+    """
+    found = [
+        name
+        for name, factor in study.factors.items()
+        if factor.kind == "continuous"
+        and factor.source != "density_of"
+        and (factor.source == word or word in name.lower())
+    ]
+    return min(
+        found, key=lambda name: (study.factors[name].source != word, len(name)), default=None
+    )
+
+
+def winner_estimate(validation: Validation, names: Sequence[str]) -> Estimate:
+    """Return the ROC area of picking the best of ``names``, with the cost of picking.
+
+    The best mean of many is partly luck. So each fold scores the model that won on the other
+    folds of its repeat.
+    """
+    areas = validation.areas()[list(names)]
+    rows = [set(test.tolist()) for _, test in validation.folds]
+    scores = []
+    for fold, own in enumerate(rows):
+        apart = [own.isdisjoint(other) for other in rows]
+        scores.append(areas.loc[fold, areas[apart].mean().idxmax()])
+    return fold_estimate(scores, validation.count)
+
+
+def reliability(validation: Validation, name: str, bins: int = 10) -> pd.DataFrame:
+    """Return the mean held-out index, and the share of landslides, in bins of the index.
+
+    Landslides and other rows are weighed equally, as in training.
+    """
+    index = np.concatenate([predicted[name] for predicted in validation.predictions])
+    y = np.concatenate([validation.samples.y[test] for _, test in validation.folds])
+    weight = 1 / np.bincount(y)[y]
+    limits = np.quantile(index, np.arange(1, bins) / bins, weights=weight, method="inverted_cdf")
+    sums = pd.DataFrame({"index": index * weight, "share of landslides": y * weight, "all": weight})
+    sums = sums.groupby(np.searchsorted(limits, index)).sum()
+    return sums.div(sums.pop("all"), axis=0).set_index("index")
+
+
+def nearness(samples: Samples, name: str, share: float = 0.1) -> tuple[float, float]:
+    """Return the shares of the area and of the landslides at a distance factor's low end.
+
+    The low end is the ``share`` of the area that is nearest.
+    """
+    if name not in samples.X or factors_of(samples.X)[name].kind != "continuous":
+        raise InputError(f"{name!r} is not a distance among the factors: {', '.join(samples.X)}.")
+    distances: NDArray = samples.X[name].to_numpy()
+    near = distances <= np.quantile(distances[samples.y == 0], share)
+    return float(near[samples.y == 0].mean()), float(near[samples.y == 1].mean())

@@ -1,0 +1,97 @@
+"""What a fitted model leans on: importances, response curves and SHAP values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from xgboost import DMatrix
+
+from lsmlib.core.factor import factors_of
+from lsmlib.models.base import steps_of, susceptibility
+from lsmlib.sampling.samples import Samples
+from lsmlib.scores.validation import Validation
+from lsmlib.statistics.ranking import roc_area
+
+
+def permutation_importance(
+    model: Any, samples: Samples, repeats: int = 3, seed: int = 0
+) -> pd.Series:
+    """Return the fall in ROC area when each factor is shuffled among held-out samples.
+
+    Factors that say the same thing cover for each other, so each of them looks small.
+    """
+    random = np.random.default_rng(seed)
+    X, y = samples
+    whole = roc_area(y, susceptibility(model, X))
+    copies = pd.concat([X] * repeats)
+    falls = {}
+    for name in X:
+        order = np.concatenate([random.permutation(len(y)) for _ in range(repeats)])
+        index = susceptibility(model, _with_column(copies, name, X[name].array.take(order)))
+        falls[name] = whole - np.mean([roc_area(y, part) for part in np.split(index, repeats)])
+    return pd.Series(falls).sort_values(ascending=False, kind="stable")
+
+
+def fold_importance(
+    validation: Validation, name: str, rows: int = 1000, seed: int = 0
+) -> pd.Series:
+    """Return a model's mean permutation importance on the held-out folds of a validation.
+
+    Each fold lends at most ``rows`` landslides and as many other rows.
+    """
+    folds = zip(validation.models, validation.folds, strict=True)
+    found = [
+        permutation_importance(
+            models[name], validation.samples[test].thin(rows, rows, seed), 1, seed
+        )
+        for models, (_, test) in folds
+    ]
+    return pd.concat(found, axis=1).mean(axis=1).sort_values(ascending=False, kind="stable")
+
+
+def impurity_importance(model: Any) -> pd.Series:
+    """Return each factor's share of a forest's decrease in impurity, on its training rows.
+
+    ``model`` is a fitted pipeline that ends in :class:`Encode` and a forest.
+    """
+    *_, encoding, forest = steps_of(model)
+    return encoding.by_factor(forest.feature_importances_).sort_values(ascending=False)
+
+
+def response_curves(model: Any, samples: Samples, names: Sequence[str]) -> dict[str, pd.Series]:
+    """Return the mean index as one factor at a time is set to each of a range of values.
+
+    The other factors keep the samples' own values, so some of the combinations do not occur.
+    """
+    X, curves = samples.X, {}
+    for name in names:
+        kind = factors_of(X)[name].kind
+        if kind == "categorical":
+            values = pd.Categorical(X[name].value_counts().index[:10], dtype=X[name].dtype)
+        elif kind == "circular":
+            values = np.linspace(0, 359, 17)
+        else:
+            values = np.unique(X[name].quantile(np.linspace(0.02, 0.98, 17)))
+        copies = _with_column(pd.concat([X] * len(values)), name, values.repeat(len(X)))
+        means = susceptibility(model, copies).reshape(len(values), -1).mean(axis=1)
+        curves[name] = pd.Series(means, values)
+    return curves
+
+
+def shap_values(model: Any, X: pd.DataFrame) -> pd.DataFrame:
+    """Return each factor's part in each row's log odds, by XGBoost's exact TreeSHAP.
+
+    ``model`` is a fitted pipeline that ends in :class:`Encode` and :class:`BoostedTrees`.
+    """
+    *_, encoding, trees = steps_of(model)
+    encoded = DMatrix(encoding.transform(X).to_numpy())
+    parts = trees.booster_.get_booster().predict(encoded, pred_contribs=True)[:, :-1]
+    summed = pd.DataFrame(parts.T).groupby(np.array(encoding.sources_), sort=False).sum().T
+    return summed[summed.abs().mean().sort_values(ascending=False).index].set_axis(X.index)
+
+
+def _with_column(X: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:
+    changed = X.copy(deep=False)
+    changed[name] = values
+    return changed

@@ -1,0 +1,115 @@
+"""Cross-validation that refits whole pipelines, and paired comparisons on its folds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.parallel import run_tasks
+from lsmlib.models.base import fit_models, susceptibility
+from lsmlib.sampling.samples import Samples
+from lsmlib.sampling.splits import Folds, Scheme, make_folds
+from lsmlib.statistics.ranking import Estimate, fold_estimate, roc_area
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """What a cross-validation found.
+
+    Attributes
+    ----------
+    samples, folds, count
+        The rows, each fold's training and test positions, and the folds in one repeat.
+    predictions
+        For each fold, every model's index on its test rows.
+    models
+        For each fold, the fitted models that were asked to be kept.
+    """
+
+    samples: Samples
+    folds: Folds
+    count: int
+    predictions: list[pd.DataFrame]
+    models: list[dict[str, Any]]
+
+    def areas(self, rows: NDArray | None = None) -> pd.DataFrame:
+        """Return the ROC area by fold and model; with the mask ``rows``, on those rows alone."""
+        found = []
+        for (_, test), predicted in zip(self.folds, self.predictions, strict=True):
+            used = np.ones(len(test), bool) if rows is None else rows[test]
+            y = self.samples.y[test][used]
+            if len(set(y)) == 2:
+                found.append({m: roc_area(y, predicted[m].to_numpy()[used]) for m in predicted})
+        return pd.DataFrame(found, columns=self.predictions[0].columns)
+
+    def errors(self) -> pd.DataFrame:
+        """Return the mean absolute error by fold and model, as on balanced samples."""
+        labels = (self.samples.y[test] for _, test in self.folds)
+        pairs = zip(self.predictions, labels, strict=True)
+        return pd.DataFrame([p.sub(y, axis=0).abs().groupby(y).mean().mean() for p, y in pairs])
+
+    def summary(self, rows: NDArray | None = None) -> pd.DataFrame:
+        """Return each model's mean ROC area over the folds, with a 95% interval."""
+        found = {name: fold_estimate(area, self.count) for name, area in self.areas(rows).items()}
+        table = pd.DataFrame(found.values(), pd.Index(list(found), name="model"))
+        return table.rename(columns={"value": "AUC"})[["AUC", "low", "high"]].clip(0, 1)
+
+    def difference(self, first: str, second: str) -> Estimate:
+        """Return by how much the first model's ROC area exceeds the second's, fold by fold."""
+        areas = self.areas()
+        return fold_estimate(areas[first] - areas[second], self.count)
+
+    def describe(self, first: str, second: str) -> str:
+        """Put :meth:`difference` into words."""
+        value, _, low, high = self.difference(first, second)
+        reading = "a gain" if low > 0 else "a loss" if high < 0 else "which may be chance"
+        return f"{value:+.3f} (95% interval {low:+.3f} to {high:+.3f}), {reading}".replace("-", "−")
+
+
+def cross_validate(
+    models: Mapping[str, Any],
+    samples: Samples,
+    scheme: Scheme = "spatial",
+    folds: int = 5,
+    repeats: int = 1,
+    seed: int = 0,
+    *,
+    keep: bool = False,
+    scheduler: str | None = None,
+) -> Validation:
+    """Refit every pipeline from its first step in each fold, and predict the fold's test rows.
+
+    All models meet the same test rows: the fold's landslides and its unfiltered background.
+
+    Parameters
+    ----------
+    keep
+        Keep each fold's fitted models.
+    scheduler
+        The address of a Dask cluster that fits the folds.
+    """
+    pairs = make_folds(*samples, scheme, folds, repeats, seed)
+    if len(pairs) < 2:
+        raise InputError(f"Only one {scheme} fold can be scored. Add landslides or other rows.")
+    results = run_tasks(
+        _fit_fold,
+        (models, samples, keep),
+        pairs,
+        total=len(pairs),
+        label=f"{scheme} folds",
+        prefer="processes",
+        scheduler=scheduler,
+    )
+    predictions, fitted = zip(*results, strict=True)
+    return Validation(samples, pairs, folds, list(predictions), list(fitted))
+
+
+def _fit_fold(shared: tuple, fold: tuple[NDArray, NDArray]) -> tuple[pd.DataFrame, dict]:
+    models, samples, keep = shared
+    fitted, test = fit_models(models, samples[fold[0]]), samples[fold[1]]
+    predicted = pd.DataFrame({name: susceptibility(m, test.X) for name, m in fitted.items()})
+    return predicted, fitted if keep else {}

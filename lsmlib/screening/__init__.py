@@ -1,0 +1,1 @@
+"""Steps that put factors into classes, weigh them and choose among them."""

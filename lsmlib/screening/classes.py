@@ -1,0 +1,110 @@
+"""Continuous factors cut into classes, and the counts in each class."""
+
+from itertools import pairwise
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from lsmlib.core.factor import Factor, factors_of
+from lsmlib.statistics.breaks import (
+    classify,
+    equal_interval_breaks,
+    natural_breaks,
+    quantile_breaks,
+)
+
+ClassMethod = Literal["natural", "equal", "quantile"]
+METHODS = {"natural": natural_breaks, "equal": equal_interval_breaks, "quantile": quantile_breaks}
+COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+
+
+class Classes(TransformerMixin, BaseEstimator):
+    """Turn every factor into a categorical one.
+
+    A continuous factor is cut by ``method`` on the non-landslide rows, which stand for the area.
+    A direction falls in one of eight compass sectors, or is flat.
+
+    Parameters
+    ----------
+    given
+        Prefer the breaks that the study file gives.
+
+    Attributes
+    ----------
+    breaks_, labels_
+        Each factor's inner limits, and the names of its classes.
+    """
+
+    def __init__(
+        self, method: ClassMethod = "natural", classes: int = 5, given: bool = True
+    ) -> None:
+        self.method = method
+        self.classes = classes
+        self.given = given
+
+    def fit(self, X: pd.DataFrame, y: NDArray | None = None) -> Self:
+        """Find the breaks."""
+        area = X if y is None else X[y == 0]
+        self.factors_ = factors_of(X)
+        self.breaks_: dict[str, NDArray] = {}
+        self.labels_: dict[str, list[str]] = {}
+        for name, factor in self.factors_.items():
+            if factor.kind != "categorical":
+                self.breaks_[name], self.labels_[name] = self._cut(factor, area[name].to_numpy())
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Return the classes, as pandas categoricals."""
+        return pd.DataFrame({name: self.column(X, name) for name in self.factors_}, index=X.index)
+
+    def column(self, X: pd.DataFrame, name: str) -> pd.Categorical:
+        """Return one factor's classes."""
+        if name not in self.breaks_:
+            return X[name].array
+        values, labels = X[name].to_numpy(), self.labels_[name]
+        codes = classify(values, self.breaks_[name])
+        if self.factors_[name].kind == "circular":
+            flat = len(labels) - 1
+            # With compass sectors, the class past the last break is north again.
+            codes = np.where(np.isnan(values), flat, np.where(codes == flat, 0, codes))
+        return pd.Categorical.from_codes(codes, labels, validate=False)
+
+    def _cut(self, factor: Factor, values: NDArray) -> tuple[NDArray, list[str]]:
+        circular = factor.kind == "circular"
+        if self.given and factor.breaks:
+            breaks = np.array(factor.breaks)
+        elif circular:
+            return np.arange(22.5, 360, 45), [*COMPASS, "flat"]
+        else:
+            breaks = METHODS[self.method](values, self.classes)
+        return breaks, class_labels(breaks) + ["flat"] * circular
+
+
+def class_labels(breaks: Any) -> list[str]:
+    """Name the classes between ``breaks``, with as many digits as tell the limits apart.
+
+    >>> class_labels([200, 400.04])
+    ['< 200', '200 to 400', '≥ 400']
+    """
+    if not len(breaks):
+        return ["all"]
+    for digits in range(4, 18):
+        limits = [np.format_float_positional(b, digits, False, False, "-") for b in breaks]
+        if len(set(limits)) == len(limits):
+            break
+    limits = [limit.replace("-", "−") for limit in limits]
+    return [f"< {limits[0]}", *(f"{a} to {b}" for a, b in pairwise(limits)), f"≥ {limits[-1]}"]
+
+
+def class_counts(classes: pd.Categorical, y: NDArray) -> pd.DataFrame:
+    """Count the ``landslides`` and the other ``cells`` in each class.
+
+    A class with landslides counts at least one cell, though the sample of the area missed it.
+    """
+    size = len(classes.categories)
+    landslides, cells = (np.bincount(classes.codes[y == k], minlength=size) for k in (1, 0))
+    cells = np.maximum(cells, landslides > 0)
+    return pd.DataFrame({"cells": cells, "landslides": landslides}, index=classes.categories)

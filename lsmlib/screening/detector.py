@@ -1,0 +1,75 @@
+"""Screening by GeoDetector's q, as the Duwen and Xiaojin papers do it."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from lsmlib.sampling.balance import Balance
+from lsmlib.screening.classes import Classes
+from lsmlib.screening.selector import Selector
+from lsmlib.statistics.geodetector import factor_detector
+from lsmlib.statistics.interaction import interaction_test
+
+
+class DetectorScreen(Selector):
+    """Keep the factors whose q is at least ``least_q`` and whose p is under ``alpha``.
+
+    q and p are means over ``draws`` of as many non-landslides as landslides. The factors leave
+    in falling order of q. If none passes, the strongest stays, so that a map can be made.
+
+    Parameters
+    ----------
+    rescue
+        Also keep a failed factor that adds to some other factor's q more than its own shuffled
+        copies do. The level ``alpha`` is shared among the failed factors (Bonferroni).
+
+    Attributes
+    ----------
+    table_
+        q, both p values and the outcome, by factor.
+    """
+
+    def __init__(
+        self,
+        classes: Classes | None = None,
+        draws: int = 10,
+        least_q: float = 0.01,
+        alpha: float = 0.05,
+        rescue: bool = False,
+        seed: int = 0,
+    ) -> None:
+        self.classes = classes
+        self.draws = draws
+        self.least_q = least_q
+        self.alpha = alpha
+        self.rescue = rescue
+        self.seed = seed
+
+    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+        """Run the detectors and choose."""
+        strata = clone(self.classes or Classes()).fit_transform(X, y)
+        seeds = np.random.default_rng(self.seed).integers(2**31, size=self.draws)
+        draws = [Balance(seed=seed).fit_resample(strata, y) for seed in seeds]
+        found = [factor_detector(*draw)[["q", "p", "p_anova"]] for draw in draws]
+        table = (sum(found) / len(found)).sort_values("q", ascending=False, kind="stable")
+        passed = (table["q"] >= self.least_q) & (table["p"] < self.alpha)
+        passed.iloc[0] |= not passed.any()
+        table["outcome"] = np.where(passed, "kept", "dropped")
+        self.table_ = self._rescue(table, *draws[0]) if self.rescue else table
+        self.selected_ = list(self.table_.index[self.table_["outcome"] != "dropped"])
+        return self
+
+    def _rescue(self, table: pd.DataFrame, strata: pd.DataFrame, y: NDArray) -> pd.DataFrame:
+        failed = table.index[table["outcome"] == "dropped"]
+        level = self.alpha / max(1, len(failed))
+        # Enough shuffles that a p of half the level can be reached.
+        shuffles = max(199, int(np.ceil(2 / level)))
+        tests = [interaction_test(strata, y, name, shuffles, self.seed) for name in failed]
+        tested = pd.DataFrame(tests, index=failed, columns=["partner", "p_interaction"])
+        found = tested[tested["p_interaction"] <= level]
+        # An interaction needs both of its factors.
+        table.loc[failed.intersection([*found.index, *found["partner"]]), "outcome"] = "rescued"
+        return table.join(tested)

@@ -1,0 +1,108 @@
+"""Screening by the frequency-ratio-weighted detector of the Hong Kong paper."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lsmlib.core.study import Study
+from lsmlib.sampling.derived import MEAN_RAIN, OWN_RAIN, with_rain
+from lsmlib.sampling.samples import Samples, level, positions
+from lsmlib.sampling.squares import Squares, grid_squares
+from lsmlib.screening.classes import Classes, class_counts
+from lsmlib.screening.selector import Selector
+from lsmlib.statistics.geodetector import factor_detector
+from lsmlib.statistics.weighted_q import weighted_q
+from lsmlib.statistics.weights import frequency_ratio
+
+
+def detect_on_squares(
+    samples: Samples, squares: Squares | None, reading: str = "maximum", classes: int = 5
+) -> pd.DataFrame:
+    """Return each factor's ``plain`` and ``weighted`` q for the landslides in a square.
+
+    Strata and counts come from the squares, and frequency ratios from the samples' own cells.
+    A coastal square's count is divided by its share of land. Squares that the samples cover
+    under half as densely as is usual lie outside the training area, and are left out.
+    Without squares, each sample is a unit and its label is the count.
+    """
+    X, y = samples
+    if squares is None:
+        units, response = X, y.astype(float)
+    else:
+        cover = squares.count(positions(X)[y == 0]) / squares.land
+        seen = cover >= np.median(cover[cover > 0]) / 2
+        units = squares.table.loc[seen, X.columns]
+        response = (squares.count(positions(X)[y == 1]) / squares.land)[seen]
+    cut = Classes("natural", classes, given=False).fit(units)
+    strata = cut.transform(units)
+    weighted = {}
+    for name in X:
+        counts = class_counts(cut.column(X, name), y)
+        ratios = np.nan_to_num(frequency_ratio(counts["landslides"], counts["cells"]))
+        weighted[name] = weighted_q(strata[name].array.codes, response, ratios, reading)
+    return pd.DataFrame({"plain": factor_detector(strata, response)["q"], "weighted": weighted})
+
+
+def rank_stability(by_scale: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return Spearman's correlation of the factors' q between each two scales."""
+    pairs = {
+        f"{first} and {second}": by_scale[first].corrwith(by_scale[second], method="spearman")
+        for first, second in combinations(by_scale, 2)
+    }
+    return pd.DataFrame(pairs).T.rename_axis("scales")
+
+
+def detect_rain(
+    study: Study, samples: Samples, scale: float, reading: str = "maximum", years: int = 3
+) -> pd.DataFrame:
+    """Return the weighted q of a year's own rain, and of the mean rain, for its landslides.
+
+    The columns are the ``years`` with the most landslides, among those with a rain record and
+    20 landslides or more. The mean is over the record's years up to the samples' last landslide;
+    they are in the result's ``attrs["years"]``.
+    """
+    dates = level(samples.X, "year")
+    counts = pd.Series(dates[np.isin(dates, list(study.rain))]).value_counts()
+    record = [year for year in study.rain if (dates >= year).any()]
+    found = {}
+    for year in sorted(map(int, counts[counts >= 20].index[:years])):
+        rainy = with_rain(study, year, record)
+        rainy = replace(
+            rainy, factors={name: rainy.factors[name] for name in (OWN_RAIN, MEAN_RAIN)}
+        )
+        rows = samples[(samples.y == 0) | (dates == year)].read_from(rainy)
+        found[year] = detect_on_squares(rows, grid_squares(rainy, scale), reading)["weighted"]
+    table = pd.DataFrame(found)
+    table.attrs["years"] = record
+    return table
+
+
+class WeightedScreen(Selector):
+    """Keep the ``top`` factors by weighted q.
+
+    The paper keeps 7 of 12. A study with fewer than 12 factors keeps that share of its own.
+
+    Attributes
+    ----------
+    table_
+        Plain and weighted q, the strongest factor first.
+    """
+
+    def __init__(
+        self, squares: Squares | None = None, top: int = 7, reading: str = "maximum"
+    ) -> None:
+        self.squares = squares
+        self.top = top
+        self.reading = reading
+
+    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+        """Run the detector and choose."""
+        found = detect_on_squares(Samples(X, y), self.squares, self.reading)
+        self.table_ = found.sort_values("weighted", ascending=False, kind="stable")
+        self.selected_ = list(self.table_.index[: -(-self.top * min(len(found), 12) // 12)])
+        return self

@@ -1,0 +1,68 @@
+"""How well scores rank landslides above other ground, and how sure we can be of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+
+class Estimate(NamedTuple):
+    """A value, its standard error and the limits of its interval."""
+
+    value: float
+    error: float
+    low: float
+    high: float
+
+
+def share_below(values: NDArray, ordered: NDArray) -> NDArray:
+    """Return the share of the sorted ``ordered`` under each value; a tie counts as half."""
+    left, right = (np.searchsorted(ordered, values, side) for side in ("left", "right"))
+    return (left + right) / (2 * len(ordered))
+
+
+def roc_area(y: NDArray, scores: NDArray) -> float:
+    """Return the chance that a landslide scores above a non-landslide.
+
+    >>> roc_area(np.array([0, 0, 1, 1]), np.array([1, 3, 2, 4]))
+    0.75
+    """
+    return float(share_below(scores[y == 1], np.sort(scores[y == 0])).mean())
+
+
+def area_estimate(slides: NDArray, others: NDArray, groups: NDArray | None = None) -> Estimate:
+    """Return the area under the curve with DeLong's standard error and a 95% interval.
+
+    With ``groups``, the cells of one landslide count as one piece of evidence (a cluster-robust
+    variance). The interval is symmetric in log odds, so it stays inside [0, 1].
+    """
+    above = share_below(slides, np.sort(others))
+    area = float(above.mean())
+    _, member = np.unique(np.arange(len(slides)) if groups is None else groups, return_inverse=True)
+    sums = np.bincount(member, above - area)
+    variance = (sums**2).sum() / len(slides) ** 2 * len(sums) / max(1, len(sums) - 1)
+    # A whole map adds next to nothing to the error: a regular sample gives its variance.
+    some = others[:: max(1, len(others) // 100_000)]
+    variance += share_below(some, np.sort(slides)).var() / max(1, len(others) - 1)
+    error = float(np.sqrt(variance))
+    if not 0 < area < 1:
+        return Estimate(area, error, area, area)
+    odds = area / (1 - area) * np.exp(np.array([-1.96, 1.96]) * error / (area * (1 - area)))
+    return Estimate(area, error, *map(float, odds / (1 + odds)))
+
+
+def fold_estimate(values: ArrayLike, folds: int, level: float = 0.95) -> Estimate:
+    """Return the mean of a score over repeated folds, with an interval for overlapping training.
+
+    The variance of the mean of n values from k-fold cross-validation is taken as
+    s² (1/n + 1/(k − 1)), after Nadeau and Bengio 2003. Repeats of spatial folds cut much the
+    same regions, so Student's t has k − 1 degrees of freedom however many repeats there are.
+    """
+    values = np.asarray(values, float)
+    mean, folds = float(values.mean()), min(folds, len(values))
+    if folds < 2:
+        return Estimate(mean, np.inf, -np.inf, np.inf)
+    error = float(values.std(ddof=1) * np.sqrt(1 / len(values) + 1 / (folds - 1)))
+    reach = float(stats.t.ppf((1 + level) / 2, folds - 1)) * error
+    return Estimate(mean, error, mean - reach, mean + reach)
