@@ -59,11 +59,15 @@ class ClassMap:
 
     @cached_property
     def cells(self) -> NDArray:
-        """The number of cells by zone and class."""
+        """The number of cells by zone and class; in a table, of rows without a landslide."""
         study, size = self.surface.study, len(self.names) + 1
         counts = np.zeros(max(1, len(study.zone_names)) * size, int)
         for window in study.windows():
             classes = self[window]
+            if not study.grid:
+                classes[
+                    np.isin(np.arange(len(classes)) + window.start, study.landslides["cell"])
+                ] = 0
             zones = np.where(classes > 0, study.zones[window], 0) if study.zones else 0
             counts += np.bincount((np.int32(size) * zones + classes).ravel(), minlength=len(counts))
         return counts.reshape(-1, size)[:, 1:]
@@ -79,7 +83,7 @@ class ClassMap:
         found = np.bincount(self.at(slides), minlength=len(cells) + 1)[1:]
         index = pd.Index(self.names, name="class")
         area, share = (pd.Series(n, index) / n.sum() for n in (cells, found))
-        whole = "share of area" if self.surface.study.grid else "share of rows"
+        whole = "share of area" if self.surface.study.grid else "share of other rows"
         columns = {"cells": cells, whole: area, "landslides": found, "share of landslides": share}
         return pd.DataFrame({**columns, "frequency ratio": share / area, "SCAI": area / share})
 

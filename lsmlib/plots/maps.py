@@ -80,7 +80,7 @@ def plot_classes(maps: Mapping[str, ClassMap], landslides: Samples | None = None
         panel.set_title(short(title, 44))
     if landslides is not None and canvas.points is None:
         places = positions(landslides.landslides.X)
-        keys += [[_dots(panel, places, "held-out landslides", "black") for panel in axes][-1]]
+        keys += [[_dots(panel, places, "held-out landslides", "#00b0f0") for panel in axes][-1]]
     _legend(figure, keys)
     return figure
 

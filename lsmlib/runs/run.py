@@ -148,4 +148,4 @@ class Run:
             records.write_json(staging / "provenance.json", record)
             written = sorted(path.name for path in staging.iterdir())
         shown = [name for name in written if not name.endswith((".qml", ".xml"))]
-        say(f"The output folder now holds {listing(shown)}. The map is {classes.surface.name}'s.")
+        say(f"The output folder now holds {listing(shown)}. Mapped model: {classes.surface.name}.")

@@ -37,7 +37,7 @@ def show_summary(
 ) -> None:
     """Show what a reader must know before using the map."""
     study = classes.surface.study
-    whole, cells = "area" if study.grid else "rows", classes.cells.sum(axis=0)
+    whole, cells = "area" if study.grid else "rows without a landslide", classes.cells.sum(axis=0)
     points = [
         *(["This study is synthetic: it is not a real place."] if study.synthetic else []),
         skill_statement(skill),
@@ -45,7 +45,7 @@ def show_summary(
         f"landslides. It leans most on {listing(leading)}.",
         f"The class {classes.names[-1]} covers {cells[-1] / cells.sum():.0%} of the {whole}. On "
         f"average {surfaces['stability'].values().mean():.0%} of refits give a place its class.",
-        f"{1 - surfaces['applicability'].values().mean():.1%} of the {whole} is unlike the "
+        f"{1 - surfaces['applicability'].values().mean():.1%} of the map is unlike the "
         "training data. The score does not hold there.",
         *cautions,
         "The index ranks places. It is not a probability of failure, says nothing of when or how "

@@ -21,14 +21,18 @@ _CONVERTERS = Path(__file__).with_name("converters.py")
 
 @dataclass(frozen=True)
 class Dataset:
-    """What a data set is, whom to credit, and on what terms it is offered."""
+    """What a data set is, whom to credit, on what terms it is offered, and if it is a table."""
 
     title: str
     credit: str
     terms: str
+    table: bool
 
 
-DATASETS = {name: Dataset(e["title"], e["credit"], e["terms"]) for name, e in _REGISTRY.items()}
+DATASETS = {
+    name: Dataset(entry["title"], entry["credit"], entry["terms"], "samples" in entry["study"])
+    for name, entry in _REGISTRY.items()
+}
 
 
 class DataUnavailable(InputError):

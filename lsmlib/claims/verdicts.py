@@ -1,0 +1,112 @@
+"""The stored scores as verdicts, tables and sentences."""
+
+from functools import cache
+
+import pandas as pd
+
+from lsmlib.claims.register import CLAIMS, HELD_OUT, TITLES, Claim
+from lsmlib.claims.rule import HOLDS, NO_DIFFERENCE, REVERSED, UNTESTED, Verdict, decide
+from lsmlib.claims.stored import SCHEMES, stored_scores
+from lsmlib.claims.trials import CONTEST, FOLDS
+from lsmlib.runs.display import listing
+from lsmlib.statistics.ranking import fold_estimate
+from lsmlib.studies.datasets import DATASETS
+
+SHORT = {HOLDS: "holds", REVERSED: "reversed", NO_DIFFERENCE: "no difference", UNTESTED: "untested"}
+MOST_BEHIND, LEAD_ON_RASTERS = 0.005, 0.02
+
+
+@cache
+def verdict(claim: Claim, dataset: str, scheme: str = "spatial") -> Verdict:
+    """Return a claim's verdict on one data set."""
+    scores = stored_scores(dataset, claim.paper, scheme)
+    if claim.measure not in scores:
+        return Verdict(UNTESTED, reason=claim.needs)
+    return decide(claim.gains(scores[claim.measure]), FOLDS, claim.measure in HELD_OUT)
+
+
+def effects_table() -> pd.DataFrame:
+    """Return the outcome and effect of every claim, data set and kind of fold."""
+    rows = []
+    for claim in CLAIMS:
+        for dataset in DATASETS:
+            for scheme in SCHEMES:
+                found = verdict(claim, dataset, scheme)
+                row = {"paper": TITLES[claim.paper], "claim": claim.text, "data set": dataset}
+                row |= {"folds": scheme, "outcome": found.outcome, "measure": claim.measure}
+                row |= {"against": found.rival, "reason": found.reason}
+                effect = found.effect._asdict() if found.effect else {}
+                rows.append({**row, **effect, "printed": claim.printed()})
+    return pd.DataFrame(rows).rename(columns={"value": "gain"}).drop(columns="error")
+
+
+def outcomes_table(scheme: str = "spatial") -> pd.DataFrame:
+    """Return the outcomes, claims by data sets."""
+    rows = {
+        f"{TITLES[c.paper]}: {c.text}": {d: SHORT[verdict(c, d, scheme).outcome] for d in DATASETS}
+        for c in CLAIMS
+    }
+    return pd.DataFrame(rows).T
+
+
+def claim_sentence(claim: Claim) -> str:
+    """Say on which data sets a claim holds, is reversed, shows no difference or is untested."""
+    parts = []
+    for outcome in SHORT:
+        where = [dataset for dataset in DATASETS if verdict(claim, dataset).outcome == outcome]
+        if where:
+            places = "all five data sets" if len(where) == len(DATASETS) else listing(where)
+            parts.append(f"{outcome.removesuffix(' here')} on {places}")
+    return f"It {'; it '.join(parts)}."
+
+
+def tally(paper: str | None = None, scheme: str = "spatial") -> pd.Series:
+    """Count the outcomes of one paper's claims, or of all, over the data sets."""
+    claims = [claim for claim in CLAIMS if paper in (None, claim.paper)]
+    found = [verdict(claim, dataset, scheme).outcome for claim in claims for dataset in DATASETS]
+    return pd.Series({outcome: found.count(outcome) for outcome in SHORT})
+
+
+def tally_sentence(paper: str | None = None, scheme: str = "spatial") -> str:
+    """Put :func:`tally` into words."""
+    counts = tally(paper, scheme)
+    return (
+        f"In {counts.sum() - counts[UNTESTED]} tests on {scheme} folds, a claim holds in "
+        f"{counts[HOLDS]}, is reversed in {counts[REVERSED]} and shows no difference in "
+        f"{counts[NO_DIFFERENCE]}."
+    )
+
+
+def contest_table() -> pd.DataFrame:
+    """Return each entry's mean spatial AUC on each data set, the best on average first."""
+    table = pd.DataFrame({d: stored_scores(d, CONTEST, "spatial")["AUC"].mean() for d in DATASETS})
+    order = (table - table.loc["lsmlib"]).mean(axis=1).sort_values(ascending=False).index
+    return table.loc[order]
+
+
+def entry_table() -> pd.DataFrame:
+    """Return our entry's lead over the best paper on each data set, and whether it meets our aim.
+
+    The aim is a lead of 0.02 on a raster data set, and to be at most 0.005 behind on a table.
+    """
+    rows = {}
+    for name, dataset in DATASETS.items():
+        areas = stored_scores(name, CONTEST, "spatial")["AUC"]
+        best = areas[list(TITLES)].mean().idxmax()
+        lead = fold_estimate(areas["lsmlib"] - areas[best], FOLDS)
+        aim = -MOST_BEHIND if dataset.table else LEAD_ON_RASTERS
+        rows[name] = {"best paper": TITLES[best], "our lead": lead.value, "low": lead.low}
+        rows[name] |= {"high": lead.high, "aim": aim, "met": lead.value >= aim}
+    return pd.DataFrame(rows).T
+
+
+def entry_sentence() -> str:
+    """Say how our entry fares against the best of the papers' pipelines."""
+    table = entry_table()
+    leads, short = table["our lead"], table.index[~table["met"].astype(bool)]
+    aim = f"It falls short of our aim on {listing(short)}." if len(short) else "It meets our aim."
+    return (
+        f"Our own entry's AUC differs from the best paper's by {leads.min():+.3f} to "
+        f"{leads.max():+.3f}; the 95% interval lies above 0 on {(table['low'] > 0).sum()} of the "
+        f"{len(table)} data sets. {aim}"
+    ).replace(" -0", " −0")
