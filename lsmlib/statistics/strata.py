@@ -74,7 +74,7 @@ def response_of(y: ArrayLike, rows: int) -> Response:
 
 def strata_of(column: pd.Series) -> Strata:
     """Number a column's classes in their order. Missing values form one more stratum."""
-    codes, labels = pd.factorize(column, sort=True)
+    codes, labels = _numbered(column)
     if labels.dtype.kind == "f" and (labels != np.round(labels)).any():
         raise InputError(
             f"The factor {column.name!r} holds fractions, and GeoDetector needs classes. "
@@ -95,6 +95,16 @@ def prepare(strata: pd.DataFrame, y: ArrayLike) -> tuple[dict[str, Strata], Resp
     """Check and convert the arguments that the detectors share."""
     response = response_of(y, len(strata))
     return {name: strata_of(column) for name, column in strata.items()}, response
+
+
+def _numbered(column: pd.Series) -> tuple[NDArray, pd.Index]:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
+        values = column.to_numpy()
+        if values.min() >= 0 and values.max() < MOST_STRATA:
+            # Small codes are renumbered by look-up, which is quicker than hashing them.
+            used = np.bincount(values) > 0
+            return (used.cumsum(dtype=np.int16) - 1)[values], pd.Index(np.flatnonzero(used))
+    return pd.factorize(column, sort=True)
 
 
 @numba.njit(cache=True, nogil=True)
