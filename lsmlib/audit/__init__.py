@@ -1,0 +1,1 @@
+"""The five papers' numbers, recomputed from their own tables."""

@@ -1,0 +1,106 @@
+import csv
+import re
+import shutil
+
+import nbformat
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from lsmlib.audit import duwen, hong_kong, wushan, xiaojin, yunyang
+from lsmlib.audit.checks import NO_CAUSE
+from lsmlib.audit.numbers import PAPERS, Paper, published_numbers
+from lsmlib.audit.report import DIFFERS, MATCHES, OUTCOMES
+from lsmlib.audit.summary import audit_counts, audit_findings, audit_outcomes
+from lsmlib.core import published
+from lsmlib.core.errors import InputError
+from lsmlib.core.folders import CHAPTERS
+
+MODULES = dict(zip(PAPERS, (duwen, xiaojin, hong_kong, wushan, yunyang), strict=True))
+NUMBER = re.compile(r"-?(\d+(\.\d+)?(e-\d+)?|inf)")
+LABELS = {"class", "position", "year", "rank"}
+
+
+def numbers_in_files(paper):
+    """Count the cells that look like numbers, without the index or the library's reader."""
+    count = 0
+    for path in (published.PUBLISHED / paper).glob("*.csv"):
+        for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines()):
+            count += sum(bool(NUMBER.fullmatch(row[key])) for key in row.keys() - LABELS)
+    return count
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_every_published_number_has_exactly_one_outcome(paper):
+    outcomes = audit_outcomes(paper)
+    assert outcomes.index.is_unique
+    assert outcomes.index.tolist() == published_numbers(paper).index.tolist()
+    assert outcomes.outcome.isin(OUTCOMES).all()
+    assert audit_counts().loc[paper].sum() == numbers_in_files(paper)
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_the_findings_are_the_numbers_that_differ_each_with_a_cause(paper):
+    findings = audit_findings(paper)
+    assert len(findings) == audit_counts().at[paper, DIFFERS]
+    assert not findings.cause.isin(["", NO_CAUSE]).any()
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_the_notebook_shows_every_section_and_types_no_result(paper):
+    cells = nbformat.read(CHAPTERS / paper / "audit.ipynb", as_version=4).cells
+    stored = {
+        cell.source: cell.outputs[0].data["text/plain"]
+        for cell in cells
+        if cell.cell_type == "code"
+    }
+    assert {output.output_type for cell in cells for output in cell.get("outputs", [])} == {
+        "execute_result"
+    }
+    for section in MODULES[paper].SECTIONS:
+        assert stored[f"{paper}.{section.__name__}()"] == repr(section())
+    prose = " ".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    names = r"Tables? \d((, | and )\d)*|F1|base-2"
+    assert not re.findall(r"\d+", re.sub(names, "", prose))
+
+
+@pytest.mark.parametrize(
+    ("paper", "identifier", "expected", "margin"),
+    [
+        ("duwen", "q_roads", 0.46, 0.01),
+        ("duwen", "q_rivers", 0.42, 0.01),
+        ("duwen", "q_altitude", 0.39, 0.01),
+        ("xiaojin", "table_2/SVM/High/scai", 0.099, 0.0005),
+        ("wushan", "gain_rivers", 0.025, 0.0005),
+        ("wushan", "landslide_area", 25212 * 625 / 1e6, 0.001),
+        ("yunyang", "table_5/Parent Model/Moderate/frequency_ratio", 6.05 / 25.23, 0.0001),
+    ],
+)
+def test_findings_that_were_worked_out_apart(paper, identifier, expected, margin):
+    assert float(audit_findings(paper).computed[identifier]) == pytest.approx(expected, abs=margin)
+
+
+def test_the_implied_labels_give_hong_kongs_table_7_in_scikit_learn():
+    printed = published.published_table("hong_kong", "table_7").set_index("factors")
+    for factors, row in hong_kong.later_confusion().table.iterrows():
+        counts = np.array([row.found, row.missed, row["false alarms"], 704 - row["false alarms"]])
+        truth, labels = (np.repeat(x, counts.astype(int)) for x in ([1, 1, 0, 0], [1, 0, 1, 0]))
+        scores = metrics.accuracy_score, metrics.f1_score, metrics.roc_auc_score
+        ours = [score(truth, labels) for score in scores]
+        np.testing.assert_allclose(ours, printed.loc[factors], rtol=0, atol=5e-5)
+
+
+def test_a_planted_misprint_is_found_and_nothing_else(tmp_path, monkeypatch):
+    assert audit_outcomes("duwen").outcome["table_2/Aspect/East/weight"] == MATCHES
+    shutil.copytree(published.PUBLISHED / "duwen", tmp_path / "duwen")
+    path = tmp_path / "duwen" / "table_2.csv"
+    path.write_bytes(path.read_bytes().replace(b",0.366", b",0.367"))
+    monkeypatch.setattr(published, "PUBLISHED", tmp_path)
+    monkeypatch.setattr(duwen, "PAPER", Paper("duwen"))
+    table = duwen.class_weights().table
+    assert table.index[table.outcome == DIFFERS].tolist() == ["table_2/Aspect/East/weight"]
+
+
+def test_an_unknown_paper_is_refused():
+    with pytest.raises(InputError, match="hong_kong"):
+        audit_findings("hong-kong")
