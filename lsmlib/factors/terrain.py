@@ -7,8 +7,9 @@ are continued from the opposite ones, which is exact on a plane.
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from lsmlib.factors.stencils import box_mean, fill_derivatives, fill_laplacian
 
 _FLAT = 1e-7
 _BLOCK_CELLS = 65_536
@@ -71,7 +72,10 @@ def curvature(elevation: NDArray, cell_size: float, radius: float | None = None)
     p, q are the first and r, s, t the second derivatives (xx, xy, yy) of Zevenbergen and
     Thorne (1987). The parameters are those of `slope`.
     """
-    return _evaluate(lambda p, q, r, s, t: -100 * (r + t), elevation, cell_size, radius, True)
+    heights = np.ascontiguousarray(elevation, np.float32)
+    result = np.empty_like(heights)
+    fill_laplacian(heights, np.float32(-100 / cell_size**2), result)
+    return _smooth(result, reach(radius, cell_size)) if radius else result
 
 
 def plan_curvature(elevation: NDArray, cell_size: float, radius: float | None = None) -> NDArray:
@@ -115,7 +119,7 @@ def tpi(elevation: NDArray, cell_size: float, radius: float | None = None) -> ND
     It is a cell's height less the mean height of the other cells in the square of `relief`.
     """
     heights = np.ascontiguousarray(elevation, np.float32)
-    return heights - _box_mean(heights, reach(radius, cell_size), False)
+    return heights - box_mean(heights, reach(radius, cell_size), False)
 
 
 def _evaluate(
@@ -130,9 +134,8 @@ def _evaluate(
     if radius:
         # Smoothing the derivatives equals smoothing the surface, but does not flatten its edges.
         terms = _derivatives(heights, 0, height, cell_size, curved)
-        cells = reach(radius, cell_size)
         for term in terms:
-            term[:] = _box_mean(_box_mean(term, cells // 2, True), cells - cells // 2, True)
+            term[:] = _smooth(term, reach(radius, cell_size))
         return formula(*terms)
     result = np.empty_like(heights)
     step = max(1, _BLOCK_CELLS // width)
@@ -140,6 +143,11 @@ def _evaluate(
         stop = min(start + step, height)
         result[start:stop] = formula(*_derivatives(heights, start, stop, cell_size, curved))
     return result
+
+
+def _smooth(values: NDArray, cells: int) -> NDArray:
+    """Return a mean whose weights fall off towards ``cells`` cells each way."""
+    return box_mean(box_mean(values, cells // 2, True), cells - cells // 2, True)
 
 
 def _along(x: NDArray, y: NDArray, r: NDArray, s: NDArray, t: NDArray) -> NDArray:
@@ -152,89 +160,5 @@ def _along(x: NDArray, y: NDArray, r: NDArray, s: NDArray, t: NDArray) -> NDArra
 
 def _derivatives(z: NDArray, start: int, stop: int, cell_size: float, curved: bool) -> NDArray:
     terms = np.empty((5 if curved else 2, stop - start, z.shape[1]), np.float32)
-    _fill_derivatives(z, start, np.float32(1 / cell_size), terms)
+    fill_derivatives(z, start, np.float32(1 / cell_size), terms)
     return terms
-
-
-@njit(cache=True, nogil=True)
-def _fill_derivatives(z: NDArray, start: int, per_metre: np.float32, terms: NDArray) -> None:
-    width = z.shape[1]
-    rises = np.empty((8, width), np.float32)
-    nw, n, ne, w, e, sw, s, se = [rises[k] for k in range(8)]
-    half, quarter, eighth = np.float32(0.5), np.float32(0.25), np.float32(0.125)
-    for index in range(terms.shape[1]):
-        _fill_rises(z, start + index, rises)
-        p, q = terms[0, index], terms[1, index]
-        if len(terms) == 2:
-            for j in range(width):
-                p[j] = (ne[j] + e[j] + e[j] + se[j] - nw[j] - w[j] - w[j] - sw[j]) * eighth
-                p[j] *= per_metre
-            for j in range(width):
-                q[j] = (nw[j] + n[j] + n[j] + ne[j] - sw[j] - s[j] - s[j] - se[j]) * eighth
-                q[j] *= per_metre
-            continue
-        xx, xy, yy = terms[2, index], terms[3, index], terms[4, index]
-        for j in range(width):
-            p[j], xx[j] = (e[j] - w[j]) * half * per_metre, (e[j] + w[j]) * per_metre * per_metre
-        for j in range(width):
-            q[j], yy[j] = (n[j] - s[j]) * half * per_metre, (n[j] + s[j]) * per_metre * per_metre
-        for j in range(width):
-            xy[j] = (ne[j] + sw[j] - nw[j] - se[j]) * quarter * per_metre * per_metre
-
-
-@njit(cache=True, nogil=True)
-def _fill_rises(z: NDArray, row: int, rises: NDArray) -> None:
-    """Fill in how far each cell's eight neighbours, in reading order, lie above it."""
-    height, width = z.shape
-    total = np.zeros(width, np.float32)
-    for k in range(8):
-        down, right = (k + k // 4) // 3 - 1, (k + k // 4) % 3 - 1
-        rises[k, 0] = rises[k, -1] = np.nan
-        if 0 <= row + down < height:
-            first, last = max(0, -right), width - max(0, right)
-            rise, own = rises[k, first:last], z[row, first:last]
-            other = z[row + down, first + right : last + right]
-            for j in range(len(rise)):
-                rise[j] = other[j] - own[j]
-        else:
-            rises[k] = np.nan
-        rise = rises[k]
-        for j in range(width):
-            total[j] += rise[j]
-    for j in range(width):
-        if np.isnan(total[j]) and not np.isnan(z[row, j]):
-            for k in (1, 3, 4, 6):
-                if np.isnan(rises[k, j]):
-                    rises[k, j] = 0 if np.isnan(rises[7 - k, j]) else -rises[7 - k, j]
-            for k, above, beside in ((0, 1, 3), (2, 1, 4), (5, 6, 3), (7, 6, 4)):
-                if np.isnan(rises[k, j]):
-                    rises[k, j] = rises[above, j] + rises[beside, j]
-
-
-@njit(cache=True, nogil=True)
-def _box_mean(values: NDArray, cells: int, with_centre: bool) -> NDArray:
-    """Return the mean over a square by running sums, whose cost does not grow with its size."""
-    height, width = values.shape
-    means = np.empty_like(values)
-    sums, counts = np.zeros(width), np.zeros(width, np.int64)
-    for row in range(-min(cells, height), height):
-        for edge, sign in ((row + min(cells, height), 1), (row - cells - 1, -1)):
-            if 0 <= edge < height:
-                for j in range(width):
-                    if not np.isnan(values[edge, j]):
-                        sums[j] += sign * values[edge, j]
-                        counts[j] += sign
-        if row < 0:
-            continue
-        total, count = sums[:cells].sum(), counts[:cells].sum()
-        for j in range(width):
-            if j + cells < width:
-                total, count = total + sums[j + cells], count + counts[j + cells]
-            if j > cells:
-                total, count = total - sums[j - cells - 1], count - counts[j - cells - 1]
-            own = values[row, j]
-            if np.isnan(own) or count == 1:
-                means[row, j] = own
-            else:
-                means[row, j] = total / count if with_centre else (total - own) / (count - 1)
-    return means

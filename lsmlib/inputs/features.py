@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from pyproj.exceptions import ProjError
 
 from lsmlib.core.errors import InputError
 from lsmlib.inputs import columns
 from lsmlib.inputs.entries import Source
 from lsmlib.inputs.files import TABLES
-from lsmlib.inputs.site import LONLAT, Site, describe_box, no_crs
+from lsmlib.inputs.site import LONLAT, Site, between, describe_box, no_crs
 from lsmlib.inputs.tables import LATITUDES, LONGITUDES, X_NAMES, Y_NAMES, Table, plain, read_table
 from lsmlib.inputs.vectors import read_vector
 
@@ -111,7 +111,7 @@ def project(geometries: NDArray, crs: CRS, target: CRS, source: Source) -> NDArr
     """Return valid geometries in ``target``; those too far away for it become empty."""
     if not crs.equals(target, ignore_axis_order=True):
         try:
-            transformer = Transformer.from_crs(crs, target, always_xy=True)
+            transformer = between(crs, target)
         except ProjError:
             raise no_crs(source) from None
         geometries = shapely.transform(geometries, transformer.transform, interleaved=False)

@@ -22,15 +22,15 @@ _SIDECARS = {
 }
 _RASTER_SIDECARS = (".prj", ".tfw", ".tifw", ".wld", ".jgw", ".pgw", ".hdr", ".sgrd", ".ige")
 _RASTER_ADDITIONS = (".aux.xml", ".vat.dbf", ".vat.cpg", ".msk")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
 def encoding_of(raw: bytes, path: Path) -> str:
-    """Return the encoding of a file's bytes."""
-    match = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None:
+    """Return the likeliest encoding of a file's bytes. Valid UTF-8 is no accident."""
+    matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1)
+    if not matches:
         raise InputError(f"{path.name} is not text in a known encoding. Save it as UTF-8.")
-    return match.encoding
+    return min(matches, key=lambda match: (match.encoding != "utf_8", match)).encoding
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import rasterio
 from numpy.typing import NDArray
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from rasterio import Affine
 from rasterio.enums import MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
@@ -21,7 +21,7 @@ from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
 from lsmlib.inputs.entries import Dem, Source
 from lsmlib.inputs.files import files_of
-from lsmlib.inputs.site import apply, cell_sides, corners, describe_box, no_crs
+from lsmlib.inputs.site import apply, between, cell_sides, corners, describe_box, no_crs
 from lsmlib.inputs.values import untagged_nodata
 from lsmlib.inputs.vectors import read_attributes
 
@@ -187,8 +187,8 @@ def _warped(
     a, b, _, d, e, _ = raster.transform[:6]
     place = {"crs": raster.crs, "transform": Affine(a, b, west, d, e, north), "nodata": np.nan}
     # GDAL's defaults estimate the kernel's width and the projection chunk by chunk, which
-    # leaves seams in slopes. A raster that is about as fine as the grid is not smoothed.
-    scales = np.where(spans < 1.5, 1, 1 / spans)
+    # leaves seams in slopes. Only a kernel of whole cells keeps a plane a plane.
+    scales = 1 / np.floor(spans + 0.25)
     with rasterio.MemoryFile() as memory:
         with memory.open("GTiff", *values.shape[::-1], 1, dtype=dtype, **place) as copy:
             copy.write(values, 1)
@@ -210,8 +210,7 @@ def _warped(
 
 
 def _window_over(raster: Raster, band: Grid, margin: int) -> Window | None:
-    transformer = Transformer.from_crs(band.crs, raster.crs, always_xy=True)
-    west, south, east, north = transformer.transform_bounds(*band.bounds)
+    west, south, east, north = between(band.crs, raster.crs).transform_bounds(*band.bounds)
     if not math.isfinite(west + south + east + north):
         return None
     x, y = np.array([west, west, east, east]), np.array([south, north, south, north])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from pyproj import CRS, Geod, Transformer
@@ -25,6 +26,12 @@ class Site:
     dem_crs: CRS
 
 
+@lru_cache(32)
+def between(crs: CRS, target: CRS) -> Transformer:
+    """Return the transformer of eastings and northings, whichever axis a CRS puts first."""
+    return Transformer.from_crs(crs, target, always_xy=True)
+
+
 def no_crs(source: Source) -> InputError:
     """Return the error for a file that does not say where on Earth it lies."""
     return InputError(
@@ -40,8 +47,7 @@ def describe_box(box: Sequence[float]) -> str:
 
 def metric_crs(crs: CRS, x: float, y: float, source: Source) -> CRS:
     """Return ``crs`` if at (x, y) it is in true metres and near north-up, or else the UTM zone."""
-    to_degrees = Transformer.from_crs(crs, LONLAT, always_xy=True)
-    lon, lat = to_degrees.transform([x, x + 1, x], [y, y, y + 1])
+    lon, lat = between(crs, LONLAT).transform([x, x + 1, x], [y, y, y + 1])
     if not (math.isfinite(lon[0]) and abs(lat[0]) <= 90 and abs(lon[0]) <= 360):
         raise InputError(
             f"{source}: the coordinates, near x {x:.8g} and y {y:.8g}, are in another CRS than "
@@ -71,7 +77,7 @@ def cell_sides(crs: CRS, transform: Affine, shape: tuple[int, int], target: CRS)
     """Return the width and height of a raster's middle cell, in the units of ``target``."""
     x, y = apply(transform, shape[1] / 2 + np.array([0, 1, 0]), shape[0] / 2 + np.array([0, 0, 1]))
     if crs != target:
-        x, y = Transformer.from_crs(crs, target, always_xy=True).transform(x, y)
+        x, y = between(crs, target).transform(x, y)
     with np.errstate(invalid="ignore"):
         return np.hypot(x[1:] - x[0], y[1:] - y[0])
 
@@ -84,8 +90,7 @@ def choose_grid(
     target = metric_crs(crs, (west + east) / 2, (south + north) / 2, source)
     sides = cell_sides(crs, transform, shape, target)
     if target != crs:
-        transformer = Transformer.from_crs(crs, target, always_xy=True)
-        west, south, east, north = transformer.transform_bounds(west, south, east, north)
+        west, south, east, north = between(crs, target).transform_bounds(west, south, east, north)
     if sides.max() < 0.01 or not math.isfinite(east - west + north - south):
         raise InputError(
             f"{source}: its cells of {abs(transform.a):g} are in another CRS than the one stated, "

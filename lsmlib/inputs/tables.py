@@ -95,37 +95,40 @@ def read_table(source: Source, wanted: Iterable[str | None] = ()) -> Table:
     start = max(islice(lines, _HEAD), key=lambda number: _likeness_to_header(lines[number], names))
     header = lines[start]
     body = {n: cells for n, cells in lines.items() if n > start and cells != header}
+    width = len(header)
     for number, cells in body.items():
-        if any(map(str.strip, cells[len(header) :])):
+        if any(map(str.strip, cells[width:])):
             raise InputError(
-                f"{source}, line {number} has {len(cells)} values under {len(header)} headings. "
+                f"{source}, line {number} has {len(cells)} values under {width} headings. "
                 f"Put quotes round any value that holds {delimiter!r}."
             )
-    rows = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
-    rows = rows.reindex(columns=range(len(header))).set_axis([h.strip() for h in header], axis=1)
+        cells[width:] = [""] * (width - len(cells))
+    rows = pd.DataFrame(list(body.values()), list(body), [name.strip() for name in header], object)
     return Table(source, rows.loc[:, rows.columns != ""], "line", delimiter)
 
 
 def _likeness_to_header(cells: list[str], names: set[str]) -> tuple[int, int]:
     known = {form(cell) for cell in cells for form in (plain, _without_unit)} & names
     words = sum(bool(re.match(r"\s*[^\W\d]", cell)) for cell in cells)
-    return len(known - {"e", "n"}), words
+    return len(known) if len(known - {"e", "n", "y"}) else 0, words
 
 
 def _text_lines(source: Source) -> tuple[dict[int, list[str]], str]:
     text = read_text(source.path, source.encoding).rstrip("\x1a")
     delimiter = _delimiter(text)
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    stream = io.StringIO(text, newline=None)
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
     lines, number = {}, 1
     try:
         for cells in reader:
-            if reader.line_num > number and any(c.count(delimiter) > 20 for c in cells):
-                raise csv.Error("a quote is never closed")
             if cells and not (cells[0].startswith("#") and len(cells) == 1):
                 lines[number] = cells
             number = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{source}, line {number}: {error}. Mend or export it again.") from None
+        raise InputError(
+            f"{source}, line {number}: a quote is not closed at the end of its value ({error}). "
+            "Mend it, or copy the file again if it is truncated."
+        ) from None
     *before, last = [len(cells) for cells in lines.values()][-4:] or [0]
     if before and 1 < last < min(before) and not text.endswith(("\n", "\r")):
         raise InputError(f"{source} ends in the middle of a row: it is truncated. Copy it again.")

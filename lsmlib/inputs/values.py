@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
@@ -31,8 +32,10 @@ def untagged_nodata(values: NDArray) -> int | None:
 def refuse_unless_classes(what: str, classes: Collection) -> None:
     """Refuse distinct values that are measurements, though declared categorical."""
     remedy = "It looks continuous: write `categorical: false`, or give it whole class codes."
-    if fraction := next((c for c in classes if isinstance(c, float) and c % 1), None):
-        raise InputError(f"{what} is taken as categorical, but holds {fraction:g}. {remedy}")
+    numbers = pd.to_numeric(pd.Series(list(classes)).replace(",", ".", regex=True), "coerce")
+    if numbers.notna().all() and len(fractions := numbers[numbers % 1 != 0]):
+        held = f"{fractions.iloc[0]:g}"
+        raise InputError(f"{what} is taken as categorical, but holds {held}. {remedy}")
     if len(classes) > MAX_CATEGORIES:
         raise InputError(
             f"{what} is taken as categorical, but has over {MAX_CATEGORIES} distinct values, "

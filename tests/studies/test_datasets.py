@@ -1,0 +1,123 @@
+import functools
+import hashlib
+import http.server
+import os
+import shutil
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasterio
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.study import MAPPED
+from lsmlib.studies import datasets
+from lsmlib.studies.datasets import DATASETS, DataUnavailable, dataset_study, is_available
+from lsmlib.studies.draft import draft_study
+from lsmlib.studies.load import load_study
+
+NAME, FILE, CONTENT = "three-gorges", "landslideSample.txt", b"a,b\n1,2\n"
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """Serve a stand-in for a data set on loopback, and return the served file."""
+    (path := tmp_path / "site" / NAME / FILE).parent.mkdir(parents=True)
+    path.write_bytes(CONTENT)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=path.parent)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        url = f"http://127.0.0.1:{server.server_port}/{FILE}"
+        row = "\t".join([NAME, FILE, hashlib.sha256(CONTENT).hexdigest(), url])
+        (tmp_path / "sources.tsv").write_text(f"dataset\tfile\tsha256\turl\n{row}\n")
+        monkeypatch.setattr(datasets, "SOURCES", tmp_path / "sources.tsv")
+        monkeypatch.setenv("LSMLIB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("LSMLIB_DATA", raising=False)
+        monkeypatch.delenv("LSMLIB_OFFLINE", raising=False)
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield path
+        server.shutdown()
+
+
+def test_a_data_set_is_downloaded_once(served):
+    assert not is_available(NAME)
+    study = dataset_study(NAME)
+    assert (study.parent / FILE).read_bytes() == CONTENT and is_available(NAME)
+    served.unlink()
+    assert dataset_study(NAME) == study
+
+
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_text("other")])
+def test_a_failed_or_changed_download_is_not_kept(served, spoil):
+    spoil(served)
+    with pytest.raises(DataUnavailable, match=r"(?s)download of .* failed.*LSMLIB_DATA"):
+        dataset_study(NAME)
+    assert not is_available(NAME)
+
+
+def test_offline_uses_only_the_local_folder_and_verifies_it(served, monkeypatch):
+    monkeypatch.setenv("LSMLIB_OFFLINE", "1")
+    with pytest.raises(DataUnavailable, match="LSMLIB_OFFLINE forbids"):
+        dataset_study(NAME)
+    monkeypatch.setenv("LSMLIB_DATA", str(served.parents[1]))
+    assert dataset_study(NAME).is_file() and list(served.parent.iterdir()) == [served]
+    served.write_text("changed")
+    with pytest.raises(InputError, match="SHA-256 differs"):
+        dataset_study(NAME)
+
+
+def test_the_registry():
+    assert all(entry.title and entry.credit and entry.terms for entry in DATASETS.values())
+    with pytest.raises(InputError, match="Did you mean 'hong-kong'"):
+        dataset_study("hong_kong")
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("name", "published"),
+    [
+        ("kaghan", 3820),
+        ("hong-kong", 8459),
+        ("ecuador", 175),
+        ("three-gorges", 5717),
+        ("wenchuan", 14_291),
+    ],
+)
+def test_every_published_landslide_is_accounted_for(name, published):
+    study = load_study(dataset_study(name))
+    assert len(study.landslides) + sum(study.dropped.values()) == published
+    assert len(study.landslides) > 0.99 * published and not study.left_out
+    cells = np.flatnonzero(study.status[:] == MAPPED)
+    assert len(cells) == study.cells and np.isin(study.footprints["cell"], cells).all()
+    assert not study.table(cells).drop(columns="aspect", errors="ignore").isna().any().any()
+
+
+@pytest.mark.real
+def test_our_terrain_agrees_with_the_bands_of_ecuador():
+    path = dataset_study("ecuador")
+    study = load_study(path)
+    mapped = study.status[:] == MAPPED
+    with rasterio.open(path.parent / "ta.tif") as file:
+        slope, plan, profile = (file.read(band)[mapped] for band in (1, 2, 3))
+    assert np.nanmedian(np.abs(study.layers["slope"][:][mapped] - slope)) < 1
+    # SAGA, which made the bands, counts a convex profile as positive.
+    for name, theirs in (
+        ("slope", slope),
+        ("plan_curvature", plan),
+        ("profile_curvature", -profile),
+    ):
+        ours = study.layers[name][:][mapped]
+        ranks = [values[~np.isnan(theirs)].argsort().argsort() for values in (ours, theirs)]
+        assert np.corrcoef(ranks)[0, 1] > 0.9
+
+
+@pytest.mark.real
+def test_the_kaghan_folder_runs_as_drafted(tmp_path):
+    source = Path(os.environ["LSMLIB_DATA"]) / "kaghan"
+    for file in source.iterdir():
+        shutil.copyfile(file, tmp_path / file.name)
+    study = load_study(draft_study(tmp_path))
+    assert (study.cells, len(study.landslides), len(study.factors)) == (987 * 826, 3820, 12)
+    assert study.landslides["year"].between(2000, 2014).all()
+    assert "Forest" in study.factors["landcover"].categories

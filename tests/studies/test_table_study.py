@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.study import NO_DATA
+from lsmlib.studies.check import check_study
+
+LABEL = np.tile([1, 0], 15)
+
+
+@pytest.fixture
+def load(valley):
+    lon, lat = valley.lonlat()
+    slope = np.random.default_rng(0).uniform(5, 40, 30).round(2)
+
+    def load(factors=None, keys=None, **columns):
+        columns = {"lon": lon, "lat": lat, "slid": LABEL, "Slope": slope, **columns}
+        samples = {"path": valley.table("samples.csv", **columns), "label": "slid", **(keys or {})}
+        return valley.load(
+            samples=samples, factors={"slope": {"column": "slope"}, **(factors or {})}
+        )
+
+    return load
+
+
+def test_a_table_becomes_points_in_metres(valley, load):
+    rock, aspect = ["shale", "granite", "marl"] * 10, [-1, 360, 200] * 10
+    factors = {"rock": {"column": "rock"}, "facing": {"column": "Aspect"}, "one": {"column": "one"}}
+    keys = {"date": "year", "zone": "rock"}
+    study = load(factors, keys, rock=rock, Aspect=aspect, one=1, year=2008)
+    assert study.grid is None and study.crs.to_epsg() == 32648 and study.cells == 30
+    assert_allclose(study.points, valley.points, atol=1e-3)
+    assert_array_equal(study.landslides["cell"], np.arange(0, 30, 2))
+    assert set(study.landslides["year"]) == {2008}
+    assert study.table(np.arange(30))["rock"].tolist() == rock
+    assert [study.zone_names[zone] for zone in study.zones[:]] == rock
+    assert study.factors["facing"].kind == "circular"
+    assert_array_equal(study.layers["facing"][:3], [np.nan, 0, 200])
+    assert list(study.left_out) == ["one"]
+    assert "15 usable of 15" in str(check_study(valley.folder))
+
+
+def test_rows_without_data_are_counted_and_never_imputed(valley, load):
+    lon, lat = valley.lonlat()
+    lon[4], (lon[8], lat[8]) = np.nan, (lon[6], lat[6])
+    rain = np.append([-9999, -9999], np.arange(28) % 7)
+    study = load({"rain": {"column": "rain"}}, {"nodata": -9999}, rain=rain, lon=lon, lat=lat)
+    assert study.dropped == {"a factor has no data": 1, "no coordinates": 1}
+    assert study.missing == {"rain": 2, "coordinates": 1}
+    assert (study.status[:2] == NO_DATA).all() and study.cells == 27
+    assert_allclose(study.layers["rain"][2:], np.delete(rain, 4)[2:])
+    assert (len(study.landslides), study.landslides["group"].nunique()) == (13, 12)
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        1 - LABEL,
+        LABEL * np.linspace(100, 900, 30),
+        np.where(LABEL, "slide", "stable"),
+        np.where(LABEL, np.linspace(1, 2, 30), np.nan),
+        np.arange(30),
+    ],
+)
+def test_the_label_in_disguise(load, leak):
+    with pytest.raises(InputError, match="column 'it' looks like the label in disguise"):
+        load({"it": {"column": "it"}}, it=leak)
+
+
+def test_bad_tables_are_named(valley, load):
+    lon, lat = valley.lonlat()
+    x, y = valley.points.T
+    stray = {"lon": np.append(lon[:-1], 0), "lat": np.append(lat[:-1], 0)}
+    for arguments, message in (
+        ({"lon": lat, "lat": lon}, "swapped"),
+        ({"lon": x, "lat": y}, "has no CRS"),
+        ({"lon": x, "lat": y, "keys": {"crs": 4326}}, "another CRS"),
+        ({"keys": {"crs": 32648}}, "another CRS"),
+        (stray, "line 31.*from most others"),
+        ({"slid": 1}, "only 0 usable rows are not landslides"),
+        ({"slid": 0}, "too few landslides"),
+        ({"factors": {"s": {"column": "Slope", "categorical": True}}}, "looks continuous"),
+        ({"factors": {"aspect": {"column": "a"}}, "a": [1, 5, 9] * 10}, "look like classes"),
+    ):
+        with pytest.raises(InputError, match=message):
+            load(**arguments)
