@@ -1,6 +1,7 @@
 """A forest of 175 trees of depth 21 on every cell of the Yunyang twin."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import onnxruntime
@@ -8,22 +9,17 @@ from numpy.typing import NDArray
 from skl2onnx import to_onnx
 from sklearn.ensemble import RandomForestClassifier
 
+import lsmlib as lsm
 from benchmarks.inputs import model_inputs, twin
 from benchmarks.measure import Result, agreement, by_window, speed, timed
-from lsmlib.models.base import pipeline
-from lsmlib.models.trees import TunedForest
-from lsmlib.sampling.balance import Balance
-from lsmlib.sampling.encoding import Encode
-from lsmlib.sampling.samples import draw_samples
-from lsmlib.sampling.splits import split
 
 
 def run(cells: int | None) -> Result:
     """Time the prediction alone. Each contender gets the table in the layout that suits it."""
     study = twin("yunyang", cells)
-    training, _ = split(draw_samples(study), test_share=0.2)
-    balance, forest = Balance(by_zone=True), TunedForest(trees=[175], depths=[21])
-    tables = model_inputs(pipeline(balance, Encode(), forest).fit(*training), study)
+    training, _ = lsm.split(lsm.draw_samples(study), test_share=0.2)
+    balance, forest = lsm.Balance(by_zone=True), lsm.TunedForest(trees=[175], depths=[21])
+    tables = model_inputs(lsm.pipeline(balance, lsm.Encode(), forest).fit(*training), study)
     forest.index(tables[0][:10])
     ours, own_time = timed(lambda: by_window(forest.index, tables))
 
@@ -33,7 +29,7 @@ def run(cells: int | None) -> Result:
     seconds, checks = {"lsmlib": own_time}, []
     for name, predict in _peers(forest.trees_, rows[:1]).items():
         predict(rows[:10])
-        theirs, seconds[name] = timed(lambda p=predict: np.concatenate([*map(p, windows)]))
+        theirs, seconds[name] = timed(partial(_in_turn, predict, windows))
         checks.append(agreement(f"from {name}", ours, theirs, 1e-6))
     leaves = np.mean([tree.get_n_leaves() for tree in forest.trees_])
     work = (
@@ -41,6 +37,10 @@ def run(cells: int | None) -> Result:
         f"on {len(rows):,} cells of {rows.shape[1]} columns"
     )
     return Result(work, seconds, [speed(seconds, 5), *checks])
+
+
+def _in_turn(predict: Callable[[NDArray], NDArray], windows: list[NDArray]) -> NDArray:
+    return np.concatenate([predict(window) for window in windows])
 
 
 def _peers(forest: RandomForestClassifier, row: NDArray) -> dict[str, Callable[[NDArray], NDArray]]:

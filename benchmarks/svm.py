@@ -2,20 +2,20 @@
 
 import numpy as np
 
+import lsmlib as lsm
 from benchmarks.inputs import model_inputs, twin
 from benchmarks.measure import Result, agreement, by_window, speed, timed
 from lsmlib.kernels.rows import distinct_rows
-from lsmlib.papers import pipelines
-from lsmlib.sampling.samples import draw_samples
-from lsmlib.sampling.splits import split
 
 
 def run(cells: int | None) -> Result:
     """Time the prediction alone. scikit-learn too works on two windows at once."""
     study = twin("wushan", cells)
-    training, _ = split(draw_samples(study, cells="all"), test_share=0.3)
-    model = pipelines.wushan()["SVM, no elimination"].fit(*training)
-    machine = model[-1]
+    training, _ = lsm.split(lsm.draw_samples(study, 60_000, cells="all"), test_share=0.5)
+    machine = lsm.SupportVectors(C=20, gamma=1.3)
+    model = lsm.pipeline(lsm.ClassWeights("normalised_class"), lsm.Balance(), machine).fit(
+        *training
+    )
     tables = [np.asarray(table) for table in model_inputs(model, study)]
     machine.decision_function(tables[0][:10])
 

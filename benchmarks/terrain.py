@@ -84,7 +84,7 @@ def _agreements(peer: str, ours: dict[str, NDArray], theirs: dict[str, NDArray])
         if name == "aspect":
             # The peers mark flat ground with a negative number, and 0° lies next to 360°.
             flat = np.isnan(own) & (other < 0)
-            own, other = np.where(flat, 0, (own - other + 180) % 360 - 180), 0
+            own = np.where(flat, other, other + (own - other + 180) % 360 - 180)
         checks.append(agreement(f"from {peer}'s {name}", own, other, 1e-3))
     return checks
 

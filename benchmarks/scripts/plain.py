@@ -1,7 +1,8 @@
 """The steps of ``with_lsmlib.py`` with the usual packages alone: ``plain.py STUDY FOLDER``.
 
 It is written as a careful analyst would write it: whole rasters in float32, only the county's
-cells kept, two cores wherever scikit-learn offers them, and categories expanded a part at a time.
+cells kept, prediction on two cores and a part at a time. Its search grows one forest for each
+depth; ``GridSearchCV`` would grow 4.6 times as many trees, and flatter the comparison.
 """
 
 import json
@@ -20,12 +21,10 @@ from rasterio.features import rasterize
 from scipy import ndimage
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_split
+from sklearn.model_selection import StratifiedKFold, train_test_split
 
-GRID = {
-    "n_estimators": [10, 25, 50, 75, 95, 100, 125, 150, 175],
-    "max_depth": [4, 6, 8, 10, 12, 15, 18, 21],
-}
+TREES = [10, 25, 50, 75, 95, 100, 125, 150, 175]
+DEPTHS = [4, 6, 8, 10, 12, 15, 18, 21]
 study_file, folder = map(Path, sys.argv[1:])
 study = yaml.safe_load(study_file.read_text(encoding="utf-8"))
 random = np.random.default_rng(0)
@@ -71,10 +70,17 @@ def table(rows: NDArray) -> NDArray:
 
 
 def tuned_forest(rows: NDArray) -> RandomForestClassifier:
-    folds = StratifiedKFold(3, shuffle=True, random_state=0)
-    forest = RandomForestClassifier(random_state=0)
-    search = GridSearchCV(forest, GRID, scoring="roc_auc", cv=folds, n_jobs=2)
-    return search.fit(table(rows), is_slide[rows]).best_estimator_.set_params(n_jobs=2)
+    X, y = table(rows), is_slide[rows]
+    areas = np.zeros((len(DEPTHS), len(TREES)))
+    for fitted, scored in StratifiedKFold(3, shuffle=True, random_state=0).split(X, y):
+        for row, depth in zip(areas, DEPTHS, strict=True):
+            largest = RandomForestClassifier(max(TREES), max_depth=depth, random_state=0)
+            trees = largest.fit(X[fitted], y[fitted]).estimators_
+            votes = np.cumsum([tree.predict_proba(X[scored])[:, 1] for tree in trees], axis=0)
+            row += [roc_auc_score(y[scored], votes[count - 1]) for count in TREES]
+    best = np.unravel_index(areas.argmax(), areas.shape)
+    settings = {"max_depth": DEPTHS[best[0]], "n_estimators": TREES[best[1]]}
+    return RandomForestClassifier(**settings, n_jobs=2, random_state=0).fit(X, y)
 
 
 def write(name: str, values: NDArray, nodata: float) -> None:
@@ -106,7 +112,7 @@ for name, entry in study["factors"].items():
 
 clock.append(perf_counter())
 is_slide = burn(study["inventory"])[inside] == 1
-samples = np.r_[np.flatnonzero(is_slide), random.choice(np.flatnonzero(~is_slide), 20_000, False)]
+samples = np.r_[np.flatnonzero(is_slide), random.choice(np.flatnonzero(~is_slide), 40_000, False)]
 strata = 2 * zones[samples] + is_slide[samples]
 training, test = train_test_split(samples, test_size=0.2, stratify=strata, random_state=0)
 balanced = {}
@@ -128,7 +134,10 @@ for zone, forest in forests.items():
 
 clock.append(perf_counter())
 write("susceptibility.tif", index, np.nan)
-write("classes.tif", (mapclassify.NaturalBreaks(index, 5).yb + 1).astype(np.uint8), 0)
+classes = np.empty(len(index), np.uint8)
+for zone in forests:
+    classes[zones == zone] = mapclassify.NaturalBreaks(index[zones == zone], 5).yb + 1
+write("classes.tif", classes, 0)
 clock.append(perf_counter())
 
 report = {

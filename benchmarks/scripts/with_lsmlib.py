@@ -7,28 +7,23 @@ from time import perf_counter
 
 import numpy as np
 
+import lsmlib as lsm
 from lsmlib.maps.files import write_maps
-from lsmlib.maps.levels import natural_classes
-from lsmlib.maps.surface import predict_maps
-from lsmlib.models.base import fit_models
-from lsmlib.papers import pipelines
-from lsmlib.sampling.samples import draw_samples
-from lsmlib.sampling.splits import split
 from lsmlib.statistics.ranking import roc_area
-from lsmlib.studies.load import load_study
 
 study_file, folder = map(Path, sys.argv[1:])
 name = "sub-models"
 
 clock = [perf_counter()]
-study = load_study(study_file)
+study = lsm.open_study(study_file)
 clock.append(perf_counter())
-training, test = split(draw_samples(study), test_share=0.2)
-model = fit_models({name: pipelines.yunyang()[name]}, training)[name]
+training, test = lsm.split(lsm.draw_samples(study, 40_000), test_share=0.2)
+forests = lsm.ByZone(lsm.pipeline(lsm.Encode(), lsm.TunedForest()))
+model = lsm.fit_models({name: lsm.pipeline(lsm.Balance(by_zone=True), forests)}, training)[name]
 clock.append(perf_counter())
-surface = predict_maps({name: model}, study)[name]
+surface = lsm.predict_maps({name: model}, study)[name]
 clock.append(perf_counter())
-write_maps(folder, natural_classes(surface, 5), {})
+write_maps(folder, lsm.natural_classes(surface, 5, by_zone=True), {})
 clock.append(perf_counter())
 
 report = {
