@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.layer import Layer
-from lsmlib.factors.shapes import band_of, burn, simple_parts
+from lsmlib.factors.shapes import burn, simple_parts
 from lsmlib.factors.store import Store, Stored, layer_writer, write_layer
+from lsmlib.inputs.class_names import class_names
 from lsmlib.inputs.entries import Source
-from lsmlib.inputs.rasters import Raster, class_names, read_onto
+from lsmlib.inputs.rasters import Raster, read_onto
+from lsmlib.inputs.site import band_of
 from lsmlib.inputs.values import refuse_unless_bearings, refuse_unless_classes
 
 

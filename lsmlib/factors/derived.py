@@ -11,9 +11,8 @@ from lsmlib.factors import hydrology, terrain
 from lsmlib.factors.bedding import BEDDING_CLASSES, bedding_structure
 from lsmlib.factors.distance import distance_to_segments
 from lsmlib.factors.kriging import fit_kriging
-from lsmlib.factors.shapes import band_of
 from lsmlib.factors.store import Store, Stored, write_layer
-from lsmlib.inputs.rasters import BAND_CELLS
+from lsmlib.inputs.site import BAND_CELLS, band_of
 
 STREAM_AREA = 1.0
 

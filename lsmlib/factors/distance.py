@@ -8,7 +8,8 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from lsmlib.core.grid import Grid
-from lsmlib.factors.shapes import band_of, burn, segments_of, simple_parts
+from lsmlib.factors.shapes import burn, segments_of, simple_parts
+from lsmlib.inputs.site import band_of
 
 _LEAF = 16
 

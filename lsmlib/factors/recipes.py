@@ -109,6 +109,8 @@ def rain_recipes(rain: Rain) -> dict[int, Recipe]:
     features = read_features(rain.gauges, [rain.column, rain.year])
     values = columns.numbers(features.table, rain.column)
     years = columns.years(features.table, rain.year, day_first=True)
+    if np.isnan(values).all():
+        raise InputError(f"{rain.gauges}: column {rain.column!r} is empty. Name another.")
     if (undated := np.isnan(years) & ~np.isnan(values)).any():
         raise features.table.refuse(features.table.text(rain.year)[undated], "needs a year.")
     return {
@@ -219,7 +221,10 @@ def _kriged(source: Source, column: str) -> Recipe:
 
 def _gauges(features: Features, values: NDArray, when: str) -> Recipe:
     source = features.table.source
-    known = ~np.isnan(values) & ~shapely.is_missing(features.geometries)
+    known = ~np.isnan(values)
+    if len(lost := features.table.rows.index[known & shapely.is_missing(features.geometries)]):
+        where = f"{source}, {features.table.row_word} {lost[0]}"
+        raise InputError(f"{where}: a reading has no coordinates. Add them, or remove the row.")
     places = len(set(shapely.to_wkb(features.geometries[known])))
     if not MIN_GAUGES <= places <= MAX_GAUGES:
         raise InputError(

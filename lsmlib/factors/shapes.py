@@ -13,12 +13,6 @@ from lsmlib.core.grid import Grid
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def band_of(grid: Grid, rows: slice) -> Grid:
-    """Return the grid of some of a grid's rows."""
-    north = grid.north - rows.start * grid.cell_size
-    return Grid(grid.crs, grid.west, north, grid.cell_size, rows.stop - rows.start, grid.width)
-
-
 def simple_parts(geometries: ArrayLike) -> tuple[NDArray, NDArray]:
     """Return single points, lines and polygons, and the position of the geometry each is from."""
     parts, owners = shapely.get_parts(geometries, return_index=True)

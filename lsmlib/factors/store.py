@@ -15,7 +15,7 @@ from lsmlib.core.folders import source_hash
 from lsmlib.core.grid import Grid
 from lsmlib.core.layer import Layer
 from lsmlib.inputs.entries import Entry, Source
-from lsmlib.inputs.rasters import BAND_CELLS
+from lsmlib.inputs.site import BAND_CELLS
 
 CODE = (source_hash("inputs", "factors"), rasterio.__gdal_version__)
 Hashes = Mapping[Path, Mapping[Path, str]]

@@ -182,6 +182,11 @@ class FactorEntry(Entry):
     unit: str | None = None
     breaks: tuple[FiniteFloat, ...] = ()
 
+    @field_validator("terrain")
+    @classmethod
+    def _lower_case(cls, terrain: str) -> str:
+        return terrain.lower().replace(" ", "_")
+
     @property
     def kind(self) -> str:
         """The key that says how the factor is made, such as ``raster``."""

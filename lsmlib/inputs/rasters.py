@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from xml.etree import ElementTree
 
 import numpy as np
 import rasterio
@@ -20,12 +19,18 @@ from rasterio.windows import Window
 from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
 from lsmlib.inputs.entries import Dem, Source
-from lsmlib.inputs.files import files_of
-from lsmlib.inputs.site import apply, between, cell_sides, corners, describe_box, no_crs
+from lsmlib.inputs.site import (
+    BAND_CELLS,
+    apply,
+    band_of,
+    between,
+    cell_sides,
+    corners,
+    describe_box,
+    no_crs,
+)
 from lsmlib.inputs.values import untagged_nodata
-from lsmlib.inputs.vectors import read_attributes
 
-BAND_CELLS = 1_000_000
 _FOOT = 0.3048
 
 
@@ -128,10 +133,7 @@ def read_onto(
     offset, any_value = _offset(raster, grid), False
     with _opened(raster.source) as file:
         for rows in grid.windows(int(cells / spans.prod())):
-            north = grid.north - rows.start * grid.cell_size
-            band = Grid(
-                grid.crs, grid.west, north, grid.cell_size, rows.stop - rows.start, grid.width
-            )
+            band = band_of(grid, rows)
             if offset is None:
                 values = _warped(file, raster, band, resampling, spans, dtype)
             else:
@@ -222,33 +224,3 @@ def _window_over(raster: Raster, band: Grid, margin: int) -> Window | None:
     top, bottom = np.clip([rows.min() - margin, rows.max() + margin], 0, raster.shape[0])
     width, height = int(right) - int(left), int(bottom) - int(top)
     return Window(int(left), int(top), width, height) if width and height else None
-
-
-def class_names(source: Source) -> dict[str, str]:
-    """Return the name of each class code, from the raster's attribute table if it has one."""
-    for file in files_of(source.path):
-        table: dict[str, list] = {}
-        if file.name.lower().endswith(".vat.dbf"):
-            table = read_attributes(file).to_dict("list")
-        elif file.name.lower().endswith(".aux.xml"):
-            table = _xml_attributes(file.read_bytes(), source.band or 1)
-        codes = next((table[name] for name in table if name.lower() == "value"), [])
-        for names in table.values():
-            if codes and any(isinstance(n, str) and any(map(str.isalpha, n)) for n in names):
-                pairs = zip(codes, names, strict=False)
-                return {f"{float(c):.0f}": n.strip() for c, n in pairs if isinstance(n, str) and n}
-    return {}
-
-
-def _xml_attributes(xml: bytes, band: int) -> dict[str, list]:
-    try:
-        element = ElementTree.fromstring(xml).find(f"PAMRasterBand[@band='{band}']")
-    except ElementTree.ParseError:
-        return {}
-    if element is None:
-        return {}
-    if names := [category.text for category in element.iter("Category")]:
-        return {"value": list(range(len(names))), "name": names}
-    fields = [field.findtext("Name", "") for field in element.iter("FieldDefn")]
-    rows = [[cell.text for cell in row] for row in element.iter("Row")]
-    return dict(zip(fields, map(list, zip(*rows, strict=False)), strict=False))

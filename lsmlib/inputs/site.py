@@ -14,6 +14,7 @@ from lsmlib.core.grid import Grid
 from lsmlib.inputs.entries import Source
 
 MAX_CELLS = 250_000_000
+BAND_CELLS = 1_000_000
 LONLAT = CRS.from_epsg(4326)
 _EARTH = Geod(ellps="WGS84")
 
@@ -59,6 +60,12 @@ def metric_crs(crs: CRS, x: float, y: float, source: Source) -> CRS:
             return crs
     zone = int((lon[0] + 180) % 360 // 6) + 1
     return CRS.from_epsg((32600 if lat[0] >= 0 else 32700) + zone)
+
+
+def band_of(grid: Grid, rows: slice) -> Grid:
+    """Return the grid of some of a grid's rows."""
+    north = grid.north - rows.start * grid.cell_size
+    return Grid(grid.crs, grid.west, north, grid.cell_size, rows.stop - rows.start, grid.width)
 
 
 def corners(transform: Affine, shape: tuple[int, int]) -> tuple[float, float, float, float]:

@@ -82,7 +82,7 @@ def _parse(path: Path) -> dict[str, Any]:
         where = f"{path.name}, line {mark.line + 1}" if mark else path.name
         raise InputError(
             f"{where}: not valid YAML: {getattr(error, 'problem', error)}. Write each key once, "
-            "as `key: value`, and put paths with backslashes in single quotes."
+            "as `key: value`, indent with spaces, and put backslashes in single quotes."
         ) from None
     if not isinstance(given, dict):
         raise InputError(f"{path.name}: a study file needs lines such as `dem: dem.tif`.")

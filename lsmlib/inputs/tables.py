@@ -26,6 +26,8 @@ X_NAMES = (*LONGITUDES, "x", "easting", "east", "pointx", "xcoord", "xcoordinate
 Y_NAMES = (*LATITUDES, "y", "northing", "north", "pointy", "ycoord", "ycoordinate", "utmy", "n")
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "<null>", "-", "--", "—", "–", "?")
 _HEAD = 200
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum|合计|总计):?\s*", re.IGNORECASE)
+_UNIT = re.compile(r"\s*(|[(\[].*[)\]]|[°%-]|deg(rees?)?|[mk]?m)\s*")
 
 
 def plain(name: str) -> str:
@@ -70,7 +72,7 @@ class Table:
             hint = suggestion(name, self.rows.columns)
             raise InputError(f"{self.source} has no column {name!r}. {hint}")
         values = self.rows[column]
-        text = values.astype(str).where(values.notna(), "").str.strip()
+        text = values.astype(str).where(values.notna(), "").str.strip("\0").str.strip()
         return text.mask(text.str.lower().isin(_BLANKS), "")
 
     def refuse(self, values: pd.Series, why: str) -> InputError:
@@ -85,16 +87,20 @@ def read_table(source: Source, wanted: Iterable[str | None] = ()) -> Table:
     if source.path.stat().st_size > MAX_MEGABYTES * 1e6:
         raise InputError(f"{source} is over the limit of {MAX_MEGABYTES} MB. Remove columns.")
     is_workbook = source.path.suffix.lower().startswith(".xls")
-    lines, delimiter = (_workbook_lines(source), "") if is_workbook else _text_lines(source)
-    lines = {number: cells for number, cells in lines.items() if any(map(str.strip, cells))}
+    names = {plain(name) for name in (*wanted, source.x, source.y, *X_NAMES, *Y_NAMES) if name}
+    lines, delimiter = (_workbook_lines(source, names), "") if is_workbook else _text_lines(source)
+    lines = {number: cells for number, cells in lines.items() if _is_filled(cells)}
     if len(lines) < 2:
         raise InputError(f"{source} has no rows under a header. Is it empty or truncated?")
     if len(lines) > MAX_ROWS + 1:
         raise InputError(f"{source} is over the limit of {MAX_ROWS:,} rows. Thin it.")
-    names = {plain(name) for name in (*wanted, source.x, source.y, *X_NAMES, *Y_NAMES) if name}
     start = max(islice(lines, _HEAD), key=lambda number: _likeness_to_header(lines[number], names))
     header = lines[start]
     body = {n: cells for n, cells in lines.items() if n > start and cells != header}
+    if body and _TOTAL.fullmatch(next(filter(None, body[last := max(body)]))):
+        del body[last]
+    if body and all(map(_UNIT.fullmatch, body[first := min(body)])):
+        del body[first]
     width = len(header)
     for number, cells in body.items():
         if any(map(str.strip, cells[width:])):
@@ -105,6 +111,10 @@ def read_table(source: Source, wanted: Iterable[str | None] = ()) -> Table:
         cells[width:] = [""] * (width - len(cells))
     rows = pd.DataFrame(list(body.values()), list(body), [name.strip() for name in header], object)
     return Table(source, rows.loc[:, rows.columns != ""], "line", delimiter)
+
+
+def _is_filled(cells: list[str]) -> bool:
+    return any(cell.strip() for cell in cells) and not cells[0].startswith("```")
 
 
 def _likeness_to_header(cells: list[str], names: set[str]) -> tuple[int, int]:
@@ -129,8 +139,9 @@ def _text_lines(source: Source) -> tuple[dict[int, list[str]], str]:
             f"{source}, line {number}: a quote is not closed at the end of its value ({error}). "
             "Mend it, or copy the file again if it is truncated."
         ) from None
-    *before, last = [len(cells) for cells in lines.values()][-4:] or [0]
-    if before and 1 < last < min(before) and not text.endswith(("\n", "\r")):
+    *before, last = list(lines.values())[-4:] or [[]]
+    is_short = before and len(last) < min(map(len, before))
+    if is_short and (len(last) > 1 or last[0][:1].isdigit()) and not text.endswith(("\n", "\r")):
         raise InputError(f"{source} ends in the middle of a row: it is truncated. Copy it again.")
     return lines, delimiter
 
@@ -147,7 +158,7 @@ def _delimiter(text: str) -> str:
     return ","
 
 
-def _workbook_lines(source: Source) -> dict[int, list[str]]:
+def _workbook_lines(source: Source, names: set[str]) -> dict[int, list[str]]:
     if source.path.suffix.lower() == ".xls":
         raise InputError(f"{source} is in the old Excel format. Save it as .xlsx or CSV.")
     try:
@@ -159,9 +170,14 @@ def _workbook_lines(source: Source) -> dict[int, list[str]]:
             )
     except (BadZipFile, KeyError, OSError, ValueError) as error:
         raise InputError(f"{source} is damaged or truncated ({error}). Save it again.") from None
-    tables = [name for name, sheet in sheets.items() if min(sheet.shape) > 1] or list(sheets)[:1]
-    sheet = sheets[choose_layer(source, tables, "sheet")].fillna("")
-    return dict(enumerate(sheet.to_numpy().tolist(), 1))
+    lines = {name: sheet.fillna("").to_numpy().tolist() for name, sheet in sheets.items()}
+    with_header = [
+        name
+        for name, rows in lines.items()
+        if any(_likeness_to_header(cells, names)[0] > 1 for cells in rows[:_HEAD])
+    ]
+    offered = list(lines) if source.layer else with_header or list(lines)
+    return dict(enumerate(lines[choose_layer(source, offered, "sheet")], 1))
 
 
 def choose_layer(source: Source, names: list[str], word: str) -> str:

@@ -13,6 +13,7 @@ import rasterio
 import shapely
 from numpy.typing import NDArray
 from rasterio import Affine
+from rasterio.enums import MergeAlg
 from rasterio.features import rasterize
 
 Files = dict[str, Path]
@@ -55,15 +56,12 @@ def _hong_kong(files: Files, folder: Path) -> None:
 
     box, rings = read("hk-texbb.json")["texbb"], read("hk-b50k-landcover.json")
     corner, span = [box["E0"], box["N1"]], [box["E1"] - box["E0"], box["N0"] - box["N1"]]
-    shapes = [
-        (shapely.Polygon(np.array(ring) * span + corner), code)
-        for code, kind in enumerate(("wood", "veg", "barren", "water"), 1)
-        for ring in rings[kind]
-        if len(ring) > 3
-    ]
-    # The rings are not nested, so a small one is drawn over the large one that holds it.
-    shapes.sort(key=lambda shape: -shape[0].area)
-    cover = rasterize(shapes, heights.shape, fill=5, transform=transform, dtype="uint8")
+    cover = np.full(heights.shape, 5, np.uint8)
+    for code, kind in enumerate(("wood", "veg", "barren", "water"), 1):
+        shapes = [shapely.Polygon(np.array(r) * span + corner) for r in rings[kind] if len(r) > 3]
+        # Holes are listed as rings too, such as the islands in the sea: an even count is outside.
+        count = rasterize(shapes, cover.shape, transform=transform, merge_alg=MergeAlg.add)
+        cover[count % 2 == 1] = code
     _write_hong_kong_raster(folder / "land_cover.tif", cover, transform, nodata=0)
 
     samples = pd.read_csv(files["samples_HK_noTS.csv"], encoding="utf-8-sig")

@@ -44,8 +44,8 @@ def is_available(name: str) -> bool:
     return all(_local(source) for source in _sources(name))
 
 
-def dataset_study(name: str) -> Path:
-    """Return the study file of a real data set, downloading the data if need be.
+def dataset_files(name: str) -> dict[str, Path]:
+    """Return a real data set's files by name, verified, downloading them if need be.
 
     Files are taken from ``LSMLIB_DATA`` if they are there, and nothing is written there.
     ``LSMLIB_OFFLINE=1`` forbids downloads.
@@ -57,13 +57,20 @@ def dataset_study(name: str) -> Path:
     """
     sources = _sources(name)
     files = {source["file"]: _local(source) or _download(source) for source in sources}
-    digests = hash_files([*files.values(), _CONVERTERS])
+    digests = hash_files(list(files.values()))
     for source in sources:
         if digests[path := files[source["file"]]] != source["sha256"]:
             raise InputError(
                 f"{path} is not the published file: its SHA-256 differs. Delete it, or replace it "
                 f"with {source['url']}."
             )
+    return files
+
+
+def dataset_study(name: str) -> Path:
+    """Return the study file of a real data set, made from :func:`dataset_files`."""
+    files = dataset_files(name)
+    digests = [source["sha256"] for source in _sources(name)], *hash_files([_CONVERTERS]).values()
     study = {"name": name, **_REGISTRY[name]["study"]}
 
     def build(folder: Path) -> None:
@@ -73,7 +80,7 @@ def dataset_study(name: str) -> Path:
         text = yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None)
         (folder / "study.yml").write_text(text, encoding="utf-8")
 
-    return cached_folder("datasets", repr((study, list(digests.values()))), build) / "study.yml"
+    return cached_folder("datasets", repr((study, digests)), build) / "study.yml"
 
 
 def _sources(name: str) -> list[dict[str, str]]:

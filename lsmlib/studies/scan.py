@@ -12,11 +12,12 @@ import shapely
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
+from lsmlib.inputs.class_names import class_names
 from lsmlib.inputs.entries import Source
 from lsmlib.inputs.features import Features, read_features
 from lsmlib.inputs.files import RASTERS, TABLES, VECTORS, files_of
 from lsmlib.inputs.problems import Problems
-from lsmlib.inputs.rasters import class_names, open_raster, sample_values
+from lsmlib.inputs.rasters import open_raster, sample_values
 from lsmlib.inputs.tables import Table
 from lsmlib.inputs.vectors import layers_of
 

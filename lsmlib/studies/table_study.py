@@ -118,6 +118,8 @@ def read_factor(
         if circular:
             values.refuse_unless_bearings(what, data)
             factor = Factor("circular", entry.unit or "°", breaks=entry.breaks)
+    if np.isnan(data).all():
+        raise InputError(f"{what} is empty. Remove it from the factors.")
     if is_landslide is not None:
         refuse_leak(what, data, is_landslide, bool(categorical))
     return factor, data

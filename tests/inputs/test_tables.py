@@ -63,6 +63,7 @@ LAYOUTS = {
     "Windows line ends": CLEAN.replace("\n", "\r\n"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "title": "Landslides, Min valley; 2008\n\n" + CLEAN,
+    "units and a total": CLEAN.replace("rock\n", "rock\n[deg],°,-\n") + "Total,94.125,\n",
     "padded title": "Inventory,,\n,,\n" + CLEAN,
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
@@ -93,14 +94,14 @@ def test_layouts(saved, layout):
     assert_clean(saved(LAYOUTS[layout]))
 
 
-def test_a_workbook_with_a_title_dates_and_an_empty_sheet(tmp_path):
+def test_a_workbook_with_a_title_dates_and_a_sheet_of_notes(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Landslides of 2008"])
     book.active.append([])
     book.active.append(["Lon", "Lat", "rock", "date", "label"])
     for point, rock in zip(POINTS, ROCKS, strict=True):
         book.active.append([*point, rock, pd.Timestamp("2008-05-12"), True])
-    book.create_sheet("Sheet2")
+    book.create_sheet("Notes").append(["Mapped by", "the survey"])
     book.save(path := tmp_path / "table.xlsx")
     assert_clean(Source(path=path))
     table = read_table(Source(path=path))

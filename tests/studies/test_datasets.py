@@ -94,6 +94,14 @@ def test_every_published_landslide_is_accounted_for(name, published):
 
 
 @pytest.mark.real
+def test_the_islands_of_hong_kong_are_land():
+    study = load_study(dataset_study("hong-kong"))
+    cells = np.flatnonzero(study.status[:] == MAPPED)
+    is_water = study.table(cells, ["land_cover"])["land_cover"] == "water"
+    assert is_water.groupby(study.zones.take(cells)).mean().max() < 0.1
+
+
+@pytest.mark.real
 def test_our_terrain_agrees_with_the_bands_of_ecuador():
     path = dataset_study("ecuador")
     study = load_study(path)

@@ -79,6 +79,7 @@ def test_bad_tables_are_named(valley, load):
         ({"keys": {"crs": 32648}}, "another CRS"),
         (stray, "line 31.*from most others"),
         ({"slid": 1}, "only 0 usable rows are not landslides"),
+        ({"Slope": np.nan}, "'slope' is empty"),
         ({"slid": 0}, "too few landslides"),
         ({"factors": {"s": {"column": "Slope", "categorical": True}}}, "looks continuous"),
         ({"factors": {"aspect": {"column": "a"}}, "a": [1, 5, 9] * 10}, "look like classes"),

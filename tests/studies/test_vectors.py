@@ -136,6 +136,10 @@ def test_rain_by_year_and_its_mean(valley):
     assert list(study.rain) == [2008, 2009]
     for layer, times in ((study.rain[2008], 1), (study.rain[2009], 3), (study.layers["it"], 2)):
         assert_allclose(layer.take(valley.cells), times * mm[:30], rtol=0.02)
+    x[0] = np.nan
+    with pytest.raises(InputError, match="line 2: a reading has no coordinates"):
+        valley.load({"krige": valley.table("lost.csv", x=x, y=y, mm=mm), "column": "mm"})
+    x, y = x[1:], y[1:]
     with pytest.raises(InputError, match="3 gauges with a value"):
         valley.load({"krige": valley.table("few.csv", x=x[:3], y=y[:3], mm=mm[:3]), "column": "mm"})
 
