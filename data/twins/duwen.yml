@@ -2,7 +2,7 @@ title: The Duwen twin
 description: >-
   A deep mountain valley with the paper's 20 factors, whose classes follow Table 2 in their shares
   of area and of landslides.
-seed: 1
+seed: 3
 crs: EPSG:32648
 north_west: [335000, 3489000]
 cells: 1024455
@@ -12,35 +12,37 @@ landslides: 493
 outline:
   extent: [25500, 60000]
   ellipses: [[0.58, 0.79, 0.34, 0.18], [0.44, 0.52, 0.36, 0.24], [0.52, 0.22, 0.39, 0.19]]
-  ragged: 0.09
-  wavelength: 6000
+  ragged: 900
+  wavelength: 4500
 
 terrain:
   elevation: [734, 5280]
-  steepness: 0.7
-  hillslope: 38
+  steepness: 0.5
+  hillslope: 32
   variety: 0.14
   tilt: [-0.2, 0.25]
-  floor: 150
+  floor: 50
+  gorge: 0.6
+  river_area: 20
   river: [[0.75, 1.02], [0.62, 0.82], [0.42, 0.62], [0.4, 0.38], [0.45, 0.2], [0.7, 0.13], [1.03, 0.1]]
-  fall: 620
+  fall: 600
   flooded: 0.0115
 
 layers:
-  rivers: {kind: channels, area: 28}
-  streams: {kind: channels, area: 0.75}
-  villages: {kind: sites, count: 2100, reach: 130}
-  hydropower_stations: {kind: sites, count: 16, reach: 8}
-  roads: {kind: roads, between: villages, count: 70}
+  rivers: {kind: channels, area: 20}
+  streams: {kind: channels, area: 0.45}
+  villages: {kind: sites, count: 2300, reach: 160, lowland: 1.2, clustering: 1.1}
+  hydropower_stations: {kind: sites, count: 20, reach: 8, lowland: 2.5, clustering: 0}
+  roads: {kind: roads, between: villages, count: 90}
   faults:
     kind: traces
     lines:
-      - [[0.1, 0.42], [0.42, 0.64], [0.8, 1.0]]
-      - [[0.3, 0.5], [0.52, 0.7], [0.9, 0.96]]
+      - [[0.1, 0.42], [0.42, 0.64], [0.7, 1.0]]
+      - [[0.3, 0.53], [0.52, 0.72], [0.82, 0.97]]
       - [[0.0, 0.12], [0.42, 0.3], [1.0, 0.52]]
       - [[0.1, 0.08], [0.48, 0.22], [1.0, 0.41]]
       - [[0.3, 0.04], [0.65, 0.14], [1.0, 0.27]]
-      - [[0.36, 0.3], [0.38, 0.45], [0.45, 0.6]]
+      - [[0.44, 0.22], [0.39, 0.42], [0.43, 0.6]]
   aspect: {kind: aspect}
   lithology:
     kind: polygons
@@ -49,20 +51,20 @@ layers:
     shares: [Loose deposits, Very soft rock, Soft rock, Hard rock, Very hard rock]
   stratigraphy:
     kind: polygons
-    mix: {north: 1, east: -0.45, noise: 0.4}
-    wavelength: 6000
+    mix: {north: 0.6, east: -0.45, elevation: 0.2, noise: 0.8}
+    wavelength: 5000
     shares:
-      [Quaternary, Jurassic, Neogene, Triassic, Carboniferous, Permian, Devonian, Sinian, Silurian,
+      [Quaternary, Jurassic, Neogene, Triassic, Carboniferous, Devonian, Sinian, Permian, Silurian,
        Archean]
   seismic_intensity:
     kind: polygons
-    mix: {north: 1, east: -0.25, noise: 0.06}
+    mix: {north: 1, east: -0.45, noise: 0.1}
     wavelength: 15000
     shares: [Ⅺ, Ⅹ, Ⅸ, Ⅷ]
   annual_rainfall:
     kind: surface
-    mix: {north: -1, east: 0.2, noise: 0.3}
-    wavelength: 14000
+    mix: {north: -0.4, height_above_river: 0.15, noise: 1}
+    wavelength: 5500
     quantiles: [740, 1300]
   land_cover:
     kind: classes
@@ -77,9 +79,10 @@ layers:
     quantiles: [-0.1, 0.95]
   soil_erosion:
     kind: classes
-    mix: {summits: 1.6, height_above_river: -0.4, noise: 0.5}
+    mix: {elevation: 1, height_above_river: 0.3, noise: 0.45}
     wavelength: 900
-    shares: ["11", "12", "13", "14", "15", "16", "31", "32", "33", "34", "35"]
+    shares: ["16", "14", "13", "12", "15", "11", "31", "32", "33", "34", "35"]
+    water: "11"
 
 factors:
   elevation: {terrain: elevation, breaks: [1000, 1400, 1800, 2200, 2600]}
@@ -106,7 +109,7 @@ factors:
     breaks: [200, 400, 600, 800, 1000, 1200, 1400, 1600]
   residential_density:
     density_of: villages.gpkg
-    radius: 1500
+    radius: 2000
     breaks: [1.07, 3.07, 5.37, 8.10, 12.34]
   distance_to_hydropower_stations:
     distance_to: hydropower_stations.gpkg

@@ -26,8 +26,8 @@ outline:
     - [0.92, 0.4, 0.025, 0.04]
     - [0.92, 0.87, 0.025, 0.03]
     - [0.35, 0.1, 0.02, 0.03]
-  ragged: 0.22
-  wavelength: 2800
+  ragged: 950
+  wavelength: 2400
 
 terrain:
   elevation: [0, 957]
@@ -35,7 +35,7 @@ terrain:
   hillslope: 27
   variety: 0.55
   tilt: [0.2, -0.6]
-  floor: 220
+  floor: 130
 
 layers:
   towns: {kind: sites, count: 500, reach: 60}

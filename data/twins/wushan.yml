@@ -13,13 +13,13 @@ footprints: {cells: 25212, smallest: 3, largest: 1696}
 outline:
   extent: [33000, 14500]
   ellipses: [[0.24, 0.42, 0.2, 0.29], [0.5, 0.56, 0.22, 0.33], [0.77, 0.5, 0.19, 0.3]]
-  ragged: 0.08
-  wavelength: 4000
+  ragged: 550
+  wavelength: 2500
 
 terrain:
   elevation: [145, 1800]
   steepness: 0.24
-  hillslope: 25
+  hillslope: 24
   variety: 0.25
   tilt: [1.0, 0]
   floor: 260
@@ -29,8 +29,8 @@ terrain:
   water_is_mapped: false
 
 layers:
-  rivers: {kind: channels, area: 60}
-  gullies: {kind: channels, area: 0.25}
+  rivers: {kind: channels, area: 8}
+  gullies: {kind: channels, area: 0.1}
   faults:
     kind: traces
     lines:
@@ -39,6 +39,8 @@ layers:
       - [[0.1, 0.55], [0.35, 0.66], [0.5, 0.85]]
       - [[0.35, 0.3], [0.6, 0.5], [0.92, 0.52]]
       - [[0.5, 0.42], [0.52, 0.6], [0.56, 0.85]]
+      - [[0.62, 0.32], [0.78, 0.4], [0.95, 0.4]]
+      - [[0.08, 0.36], [0.22, 0.34], [0.36, 0.24]]
   lithology:
     kind: polygons
     mix: {east: 0.8, elevation: 0.4, noise: 0.8}

@@ -12,8 +12,8 @@ landslides: 616
 outline:
   extent: [90000, 114000]
   ellipses: [[0.55, 0.72, 0.25, 0.23], [0.56, 0.33, 0.38, 0.26], [0.27, 0.4, 0.21, 0.19]]
-  ragged: 0.09
-  wavelength: 13000
+  ragged: 3000
+  wavelength: 11000
 
 terrain:
   elevation: [1990, 6250]

@@ -12,8 +12,8 @@ landslides: 827
 outline:
   extent: [68000, 86000]
   ellipses: [[0.44, 0.7, 0.36, 0.24], [0.54, 0.43, 0.39, 0.2], [0.56, 0.2, 0.27, 0.15]]
-  ragged: 0.1
-  wavelength: 9000
+  ragged: 2300
+  wavelength: 8000
 
 terrain:
   elevation: [145, 1794]
@@ -33,7 +33,7 @@ layers:
     wavelength: 9000
     shares: {I: 24, II: 20, III: 16, IV: 40}
   rivers: {kind: channels, area: 120}
-  villages: {kind: sites, count: 500, reach: 500}
+  villages: {kind: sites, count: 500, reach: 250, lowland: 0.5}
   roads: {kind: roads, between: villages, count: 260}
   anticlines: {kind: anticlines}
   synclines: {kind: synclines}

@@ -9,8 +9,8 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
 from lsmlib.core.grid import Grid
-from lsmlib.twins.landscape import RIVER_AREA, Landscape, coarser, course, fold_phase, nearest
-from lsmlib.twins.noise import fractal, generator
+from lsmlib.twins.landscape import Landscape, coarser, course, fold_phase, nearest
+from lsmlib.twins.noise import fractal, generator, standard
 from lsmlib.twins.recipe import Axes, Channels, Roads, Sites, Traces
 
 ROUTED_CELLS = 450_000
@@ -41,8 +41,8 @@ def channels(land: Landscape, layer: Channels) -> NDArray:
 def sites(land: Landscape, name: str, layer: Sites) -> NDArray:
     """Return points on gentle ground near the rivers and shores, in clusters."""
     grid, seed = land.eroded, land.recipe.seed
-    appeal = 0.7 * fractal(grid, seed, name, 3000) - 1.5 * land.gradient
-    appeal -= land.height_above_river / layer.reach + 1.2 * land.heights / land.heights.std()
+    appeal = layer.clustering * fractal(grid, seed, name, 3000) - 1.5 * land.gradient
+    appeal -= land.height_above_river / layer.reach + layer.lowland * standard(land.heights)
     cells = np.flatnonzero(nearest(land.inside & ~land.water, grid.shape))
     random = generator(seed, f"{name} drawn")
     chosen = cells[np.argsort(-appeal.take(cells) - random.gumbel(size=len(cells)))[: layer.count]]
@@ -54,8 +54,10 @@ def roads(land: Landscape, layer: Roads, places: NDArray) -> NDArray:
     """Return routes that join each place in turn to the roads so far, by the easiest way."""
     grid = coarser(land.eroded, ROUTED_CELLS)
     heights, water = nearest(land.elevation, grid.shape), nearest(land.water, grid.shape)
-    river = nearest(land.network.area.reshape(land.eroded.shape), grid.shape) > RIVER_AREA
-    graph = _travel_costs(ndimage.gaussian_filter(heights, 0.7), 1 + 30 * water + 2 * river, grid)
+    river = nearest(land.rivers, grid.shape)
+    spur = heights > ndimage.uniform_filter(heights, 5)
+    toll = 1 + 30 * water + 2 * river + 4 * spur
+    graph = _travel_costs(ndimage.gaussian_filter(heights, 0.7), toll, grid)
     stops = grid.locate(*shapely.get_coordinates(places[: layer.count]).T)
     built, links = {stops[0]}, []
     # In batches that double, since a search of the whole grid for every place would be slow.

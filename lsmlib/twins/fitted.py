@@ -7,7 +7,7 @@ from scipy.optimize import brentq
 
 from lsmlib.factors import terrain
 from lsmlib.twins.landscape import Landscape
-from lsmlib.twins.noise import fractal, thin
+from lsmlib.twins.noise import fractal, standard, thin
 from lsmlib.twins.tables import COMPASS_LIMITS, cumulative_shares, published_classes
 
 FLAT = -1
@@ -36,7 +36,8 @@ def bedding(land: Landscape) -> tuple[NDArray, NDArray]:
     counts = [cells["BS2"] + cells["BS4"], *cells[["BS5", "BS6", "BS7", "BS8"]]]
     angle = _stretch(np.abs(turn), inside, np.array(counts), np.array([0, 30, 60, 120, 150, 180]))
 
-    field = fractal(land.grid, land.recipe.seed, "dip", 2500)
+    # The beds flatten toward the valley, as in a syncline.
+    field = fractal(land.grid, land.recipe.seed, "dip", 1500) + standard(np.log(land.elevation))
     field -= np.quantile(field[inside], cells["BS1"] / cells.sum())
     along = inside & (angle < 30)
 

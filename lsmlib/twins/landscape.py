@@ -18,8 +18,7 @@ from lsmlib.twins.tables import cumulative_shares, published_classes
 
 # Valleys are cut on grids of at most this many cells, and interpolated onto finer ones.
 ERODED_CELLS = 2_700_000
-# A river drains at least this many km². Floors, villages and roads keep to rivers.
-RIVER_AREA = 8.0
+GORGE_WIDTH = 600
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,11 @@ class Landscape:
         return nearest(self.elevation, self.eroded.shape)
 
     @cached_property
+    def rivers(self) -> NDArray:
+        """The cells of the eroded grid that a river runs through."""
+        return self.network.area.reshape(self.eroded.shape) > self.recipe.terrain.river_area
+
+    @cached_property
     def gradient(self) -> NDArray:
         """Rise over run on the eroded grid."""
         return np.hypot(*np.gradient(self.heights, self.eroded.cell_size))
@@ -47,8 +51,7 @@ class Landscape:
     @cached_property
     def height_above_river(self) -> NDArray:
         """Metres above the nearest river or shore, on the eroded grid."""
-        shape = self.eroded.shape
-        wet = (self.network.area.reshape(shape) > RIVER_AREA) | nearest(self.water, shape)
+        wet = self.rivers | nearest(self.water, self.eroded.shape)
         bank = ndimage.distance_transform_edt(~wet, return_distances=False, return_indices=True)
         base = ndimage.uniform_filter(self.heights[tuple(bank)], 7)
         return np.maximum(self.heights - base, 0)
@@ -126,12 +129,15 @@ def _outline(recipe: Recipe, grid: Grid, cells: int) -> NDArray:
     """Return the cells nearest to the middle of an ellipse; inland, in one piece without holes."""
     outline = recipe.outline
     east, north = axes(grid)
+    margin = 0.004 / np.minimum(east, 1 - east) + 0.004 / np.minimum(north, 1 - north)
+    east, north = (
+        axis + outline.ragged / length * fractal(grid, recipe.seed, name, outline.wavelength, 0.75)
+        for axis, length, name in zip((east, north), outline.extent, ("east", "north"), strict=True)
+    )
     distance = np.full(grid.shape, np.inf, np.float32)
     for x, y, width, height in outline.ellipses:
         np.minimum(distance, np.hypot((east - x) / width, (north - y) / height), out=distance)
-    distance += outline.ragged * fractal(grid, recipe.seed, "outline", outline.wavelength, 0.6)
-    for axis in (east, north):
-        distance += 0.004 / np.minimum(axis, 1 - axis)
+    distance += margin
     distance[[0, 1, -2, -1]] = distance[:, [0, 1, -2, -1]] = np.inf
     inside = distance <= _ranked(distance, cells - 1)
     for _ in range(3 if recipe.terrain.river else 0):
@@ -157,20 +163,35 @@ def _carve(recipe: Recipe, grid: Grid, inside: NDArray) -> tuple[NDArray, Grid, 
     for level in levels:
         outlets, base = _outlets(recipe, level, inside)
         steepness, hillslope = _strength(recipe, level)
-        near = ndimage.distance_transform_edt(~(nearest(rivers, level.shape) | outlets))
-        hillslope *= 1 - 0.85 * np.exp(-((near * level.cell_size / terrain.floor) ** 2))
+        dry = ~(nearest(rivers, level.shape) | outlets)
+        near = ndimage.distance_transform_edt(dry, level.cell_size)
+        hillslope *= 1 - 0.85 * np.exp(-((near / terrain.floor) ** 2))
+        hillslope *= 1 + terrain.gorge * np.exp(-((near / GORGE_WIDTH) ** 2))
         bumps = ndimage.gaussian_filter(random.standard_normal(level.shape), 1)
-        heights = resize(heights, level.shape) + 1.5 * level.cell_size * hillslope * bumps
+        heights = (
+            _warp(resize(heights, level.shape), level, seed)
+            + 1.5 * level.cell_size * hillslope * bumps
+        )
         heights[outlets] = base[outlets]
         steps = 14 if heights.size < 50_000 else 6 if heights.size < 500_000 else 3
         heights, network = erode(
             heights, outlets, steepness, hillslope, level.cell_size, steps, random
         )
-        rivers = network.area.reshape(level.shape) > RIVER_AREA
+        rivers = network.area.reshape(level.shape) > terrain.river_area
     heights = resize(ndimage.gaussian_filter(heights, 0.7), grid.shape)
     texture = fractal(grid, seed, "texture", 4 * grid.cell_size, gain=0.6)
     heights += resize(0.06 * grid.cell_size * hillslope, grid.shape) * texture
     return heights, level, network
+
+
+def _warp(heights: NDArray, grid: Grid, seed: int) -> NDArray:
+    """Push the ground about by a cell or two, so that valleys wind."""
+    bends = [
+        fractal(grid, seed, f"bends {axis} {grid.width}", 6 * grid.cell_size, 0.3)
+        for axis in (0, 1)
+    ]
+    places = np.indices(grid.shape) + 1.5 * np.array(bends)
+    return ndimage.map_coordinates(heights, places, order=1, mode="nearest")
 
 
 def _outlets(recipe: Recipe, grid: Grid, inside: NDArray) -> tuple[NDArray, NDArray]:

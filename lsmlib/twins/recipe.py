@@ -23,7 +23,8 @@ class Part(BaseModel):
 class Outline(Part):
     """The study area: overlapping ellipses with a ragged edge, grown to the number of cells.
 
-    An ellipse is its centre's east and north, and its two radii, as shares of the grid.
+    An ellipse is its centre's east and north, and its two radii, as shares of the grid. The
+    edge is pushed about by ``ragged`` metres, in bends of about ``wavelength``.
     """
 
     extent: tuple[float, float]
@@ -45,8 +46,9 @@ class Terrain(Part):
 
     ``steepness`` and ``hillslope`` are those of `lsmlib.twins.erosion.erode`. ``variety`` is
     the deviation of the first's logarithm, and ``tilt`` its rise toward the east and the north.
-    ``floor`` is the half-width of the main valleys' floors. A reservoir covers the lowest share
-    ``flooded`` of the area, and is left out of the area unless ``water_is_mapped``.
+    ``floor`` is the half-width of the main valleys' floors, and their walls are steeper by the
+    share ``gorge``. A reservoir covers the lowest share ``flooded`` of the area, and is left out
+    of the area unless ``water_is_mapped``. A main valley drains at least ``river_area``.
     """
 
     elevation: tuple[float, float]
@@ -54,6 +56,8 @@ class Terrain(Part):
     hillslope: float
     variety: float
     floor: float
+    gorge: float = 0
+    river_area: float = 8
     tilt: Place = (0, 0)
     river: list[Place] = []
     fall: float = 0
@@ -70,11 +74,16 @@ class Channels(Part):
 
 
 class Sites(Part):
-    """Points on gentle ground, thinning out over ``reach`` metres of height above a river."""
+    """Points on gentle ground, thinning out over ``reach`` metres of height above a river.
+
+    ``lowland`` is the weight of their liking for low ground, and ``clustering`` that of patches.
+    """
 
     kind: Literal["sites"]
     count: int
     reach: float
+    lowland: float = 1.2
+    clustering: float = 0.7
 
 
 class Roads(Part):

@@ -5,7 +5,6 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from lsmlib.core.published import published_table
-from lsmlib.statistics.breaks import classify
 from lsmlib.twins.noise import thin
 from lsmlib.twins.recipe import Recipe
 
@@ -75,5 +74,5 @@ def class_codes(
         known = [name if name in rows else name.split()[0] for name in names]
         return rows.get_indexer(known)[values.astype(np.intp)]
     if breaks:
-        return classify(values, breaks) % len(rows)
-    return np.where(np.isnan(values), 0, 1 + classify(values, COMPASS_LIMITS) % 8)
+        return np.searchsorted(np.array(breaks, np.float32), values, "right")
+    return np.where(np.isnan(values), 0, 1 + np.searchsorted(COMPASS_LIMITS, values, "right") % 8)

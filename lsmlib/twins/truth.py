@@ -12,8 +12,8 @@ from lsmlib.twins.recipe import Drivers
 
 # In fitting, a class may miss its share of the landslides by this much for each unit of its log
 # odds. So an empty class is unlikely, not impossible, and no few cells take all the chance.
-PENALTY = 0.001
-SWEEPS = 40
+PENALTY = 0.002
+SWEEPS = 25
 
 # Gives a factor's values on the area's cells, and the names of its categories.
 Reader = Callable[[str], tuple[NDArray, tuple[str, ...]]]
@@ -51,12 +51,14 @@ def chances(logits: NDArray, count: float) -> NDArray:
     return expit(logits + brentq(excess, -30, 30, xtol=1e-6))
 
 
-def fit_to_counts(classes: list[NDArray], landslides: list[NDArray], count: float) -> NDArray:
+def fit_to_counts(
+    classes: list[NDArray], landslides: list[NDArray], count: float, penalty: float = PENALTY
+) -> NDArray:
     """Return chances that add up to ``count``, with the given shares in every factor's classes.
 
     The chances are a logistic model with one term for each class, which is the most even truth
     that has those shares. The terms are fitted factor by factor, as in iterative proportional
-    fitting, with a small ridge `PENALTY`.
+    fitting, with a small ridge ``penalty``.
 
     Parameters
     ----------
@@ -67,12 +69,12 @@ def fit_to_counts(classes: list[NDArray], landslides: list[NDArray], count: floa
 
     Examples
     --------
-    >>> fit_to_counts([np.array([0, 0, 1, 1])], [np.array([3, 1])], 0.004).round(4).tolist()
+    >>> fit_to_counts([np.array([0, 0, 1, 1])], [np.array([3, 1])], 0.004, 0).round(4).tolist()
     [0.0015, 0.0015, 0.0005, 0.0005]
     """
     targets = [counts * count / counts.sum() for counts in landslides]
     terms = [np.zeros(len(target)) for target in targets]
-    odds, penalty = np.full(len(classes[0]), count / len(classes[0])), PENALTY * count
+    odds, penalty = np.full(len(classes[0]), count / len(classes[0])), penalty * count
     for _ in range(SWEEPS):
         for codes, target, term in zip(classes, targets, terms, strict=True):
             expected = np.bincount(codes, odds / (1 + odds), len(target))

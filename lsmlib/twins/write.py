@@ -17,7 +17,7 @@ __all__ = ["TWINS", "recipe", "twin_study", "write_twin"]
 
 SMALL_CELLS = 60_000
 FEWEST_CELLS, MOST_CELLS = 20_000, 100_000_000
-_CODE = source_hash("core", "factors", "statistics", "twins")
+_CODE = source_hash("core", "factors", "twins")
 
 
 def twin_study(name: str, size: str = "paper", seed: int = 0) -> Path:
