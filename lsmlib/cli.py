@@ -1,5 +1,6 @@
 """The ``lsmlib`` command."""
 
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +16,7 @@ from lsmlib.runs.execute import execute_chapter
 from lsmlib.runs.parameters import CHAPTER_NAMES
 from lsmlib.runs.run import default_folder, study_name
 from lsmlib.studies.check import check_study
+from lsmlib.studies.datasets import DATASETS, dataset_files
 from lsmlib.studies.draft import draft_study
 from lsmlib.studies.export import write_factors
 
@@ -28,6 +30,19 @@ app = typer.Typer(
 STUDY_HELP = "A study file, a real data set's name, or a twin's, as synthetic:duwen."
 Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
 TEXT_PARAMETERS = ("study", "output_dir", "scheduler", "road_factor")
+
+
+@app.command()
+def fetch(dataset: str, out: Annotated[Path, typer.Option(help="A new or empty folder.")]) -> None:
+    """Copy a real data set's files, as their makers publish them, into a folder."""
+    if out.exists() and any(out.iterdir()):
+        raise InputError(f"{out} is not empty. Name a new folder.")
+    files = dataset_files(dataset)
+    out.mkdir(parents=True, exist_ok=True)
+    for name, path in files.items():
+        shutil.copyfile(path, out / name)
+    print(f"Copied {len(files)} files to {out}. Credit: {DATASETS[dataset].credit}")
+    print(f"Terms: {DATASETS[dataset].terms}")
 
 
 @app.command()

@@ -1,8 +1,15 @@
 import os
 
 import matplotlib
+import numpy as np
+import pandas as pd
 import pytest
+import rasterio
+import yaml
 from hypothesis import settings
+from scipy.ndimage import gaussian_filter
+
+import lsmlib as lsm
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -12,3 +19,50 @@ settings.load_profile("seeded")
 def pytest_runtest_setup(item):
     if item.get_closest_marker("real") and not os.environ.get("LSMLIB_DATA"):
         pytest.skip("set LSMLIB_DATA to run the tests on real data")
+
+
+@pytest.fixture(scope="session")
+def planted(tmp_path_factory):
+    """Write a small study whose landslides follow slope and rock, and return its study file."""
+
+    def write(effect=1.0, count=400, seed=0, **entries):
+        folder = tmp_path_factory.mktemp("planted")
+        random = np.random.default_rng(seed)
+        hills, bodies, drift = (gaussian_filter(random.normal(size=(150, 140)), 5) for _ in "abc")
+        dem = 1000 + 150 * hills / hills.std()
+        rock = np.digitize(bodies / bodies.std(), [-0.5, 0.5]) + 1
+        place = {"crs": "EPSG:32648", "transform": rasterio.Affine(30, 0, 4e5, 0, -30, 3.4e6)}
+        rasters = {"dem": dem, "rock": rock, "noise": random.normal(size=dem.shape), "drift": drift}
+        steep = np.hypot(*np.gradient(dem))
+        chance = np.exp(effect * (steep / steep.std() + 1.5 * (rock == 2)))
+        rasters["truth"] = chance = count * chance / chance.sum()
+        for name, values in rasters.items():
+            with rasterio.open(
+                folder / f"{name}.tif", "w", "GTiff", 140, 150, 1, dtype="float32", **place
+            ) as file:
+                file.write(values.astype("float32"), 1)
+        cells = random.choice(dem.size, count, replace=False, p=chance.ravel() / count)
+        x, y = rasterio.transform.xy(place["transform"], *np.divmod(cells, 140))
+        years = random.integers(2000, 2010, count)
+        pd.DataFrame({"x": x, "y": y, "year": years}).to_csv(folder / "slides.csv", index=False)
+        factors = {name: {"terrain": name} for name in ("slope", "aspect", "elevation")}
+        factors["rock"] = {"raster": "rock.tif", "categorical": True}
+        factors |= {name: {"raster": f"{name}.tif"} for name in ("noise", "drift")}
+        study = {"name": "planted", "dem": "dem.tif", "synthetic": True, "truth": "truth.tif"}
+        study["inventory"] = {"path": "slides.csv", "crs": "EPSG:32648", "date": "year"}
+        study = {k: v for k, v in {**study, "factors": factors, **entries}.items() if v is not None}
+        text = yaml.safe_dump(study, sort_keys=False, allow_unicode=True)
+        (folder / "study.yml").write_text(text, "utf-8")
+        return folder / "study.yml"
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def study(planted):
+    return lsm.open_study(planted())
+
+
+@pytest.fixture(scope="session")
+def samples(study):
+    return lsm.draw_samples(study, 4000)

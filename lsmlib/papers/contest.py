@@ -53,11 +53,8 @@ def baseline_entries(study: Study, seed: int = 0) -> dict[str, Any]:
 
 def contest_entries(study: Study, seed: int = 0) -> dict[str, Any]:
     """Return all entries. Ours, ``lsmlib``, may use factors that were added to ``study``'s own."""
-    return {
-        **paper_entries(study, seed),
-        **baseline_entries(study, seed),
-        "lsmlib": our_entry(seed),
-    }
+    ours = our_entry(list(study.factors) if study.grid else None, seed)
+    return {**paper_entries(study, seed), **baseline_entries(study, seed), "lsmlib": ours}
 
 
 def _on_own_factors(study: Study, entries: dict[str, Any]) -> dict[str, Any]:

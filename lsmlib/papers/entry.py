@@ -1,5 +1,6 @@
 """Our own entry: terrain at several scales, many non-landslides, and a blend of models."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from lsmlib.core.study import Study
@@ -9,6 +10,7 @@ from lsmlib.models.linear import Additive
 from lsmlib.models.trees import BoostedTrees, Forest
 from lsmlib.sampling.balance import Balance
 from lsmlib.sampling.encoding import Encode
+from lsmlib.screening.selector import Keep
 
 RADII = (2, 6, 18)
 SCALED = ("slope", "tpi", "relief", "plan_curvature", "profile_curvature")
@@ -29,14 +31,20 @@ def terrain_at_scales(study: Study) -> dict[str, dict[str, Any]]:
     return {name: entry for name, entry in entries.items() if name not in study.factors}
 
 
-def our_entry(seed: int = 0) -> Any:
+def our_entry(own: Sequence[str] | None = None, seed: int = 0) -> Any:
     """Return the blend, in equal parts, of forests, boosted trees and an additive model.
 
     Each of four forests has its own draw of non-landslides; the other two models use the whole
     background. Nothing is tuned or chosen on the study's landslides.
+
+    Parameters
+    ----------
+    own
+        The study's own factors, if others were added. The blend is then fitted with and without
+        the others, and averaged: many added factors can drown a few good ones.
     """
     forests = {
-        f"draw {k}": pipeline(Balance(seed=seed + k), Forest(40, 3, extra=k % 2 == 1, seed=k))
+        f"draw {k}": pipeline(Balance(seed=seed + k), Forest(30, 3, k % 2 == 1, seed + k))
         for k in range(4)
     }
     parts = {
@@ -44,4 +52,5 @@ def our_entry(seed: int = 0) -> Any:
         "boosted trees": BoostedTrees(200, 3, 0.04, 0.5, seed),
         "additive model": Additive(),
     }
-    return pipeline(Encode(), Blend(parts))
+    blend = pipeline(Encode(), Blend(parts))
+    return Blend({"all": blend, "own": pipeline(Keep(own), blend)}) if own else blend

@@ -33,7 +33,7 @@ def listing(names: Any, empty: str = "none") -> str:
 def show_table(table: pd.DataFrame | pd.Series, caption: str) -> None:
     """Show a table under its caption, folded if it is long."""
     frame = pd.DataFrame(table)
-    cells = frame.astype(object).map(_cell)
+    cells = frame.astype(object).map(format_value)
     numbered = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
     with pd.option_context("display.max_colwidth", None):
         body = cells.to_html(border=0, index=not numbered, index_names=False, classes="lsm-table")
@@ -89,7 +89,8 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if acts else value
 
 
-def _cell(value: Any) -> str:
+def format_value(value: Any) -> str:
+    """Return a table's cell as text, with three decimals."""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if pd.isna(value):

@@ -1,12 +1,12 @@
 """A notebook's parameters: which there are, and what each may be."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import papermill
 from pydantic import Field, TypeAdapter, ValidationError
 
 from lsmlib.core.errors import InputError
@@ -85,7 +85,12 @@ def notebook_of(chapter: str) -> Path:
 
 def declared_parameters(chapter: str) -> dict[str, dict[str, str]]:
     """Return the ``default`` and ``help`` of each parameter of a chapter's notebook."""
-    return papermill.inspect_notebook(str(notebook_of(chapter)))
+    cells = json.loads(notebook_of(chapter).read_bytes())["cells"]
+    (lines,) = (
+        cell["source"] for cell in cells if "parameters" in cell["metadata"].get("tags", [])
+    )
+    found = re.findall(r"^(\w+) = (.+?)  # (.+)$", "".join(lines), flags=re.MULTILINE)
+    return {name: {"default": default, "help": text} for name, default, text in found}
 
 
 def check_parameters(chapter: str, given: Mapping[str, Any]) -> None:

@@ -1,0 +1,42 @@
+title: Landslide susceptibility, replicated
+author: the lsmlib developers
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [_build, .venv, ".*", outputs, "**/outputs", "**/.ipynb_checkpoints", data, tests, lsmlib]
+bibtex_bibfiles: [chapters/references.bib]
+
+execute:
+  execute_notebooks: cache
+  run_in_temp: true
+  timeout: 1800
+  stderr_output: error
+
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath, substitution]
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+    - lsmlib.book.extension
+  config:
+    nb_execution_raise_on_error: true
+    nb_execution_show_tb: true
+    myst_heading_anchors: 3
+    bibtex_reference_style: author_year
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    autodoc_default_options:
+      exclude-members: >-
+        set_fit_request, set_predict_request, set_predict_proba_request, set_score_request,
+        set_transform_request, set_decision_function_request
+    napoleon_use_ivar: true
+    default_role: literal
+    html_static_path: [chapters/_static]
+    html_css_files: [book.css]
+    # Summaries of search results are fetched, which a browser forbids in a local folder.
+    html_show_search_summary: false
+    html_theme_options:
+      navigation_with_keys: false
+      launch_buttons: {}

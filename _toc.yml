@@ -1,0 +1,55 @@
+# A page named on-DATASET is made during the build, from its chapter's method.ipynb.
+format: jb-book
+root: chapters/index
+parts:
+  - caption: The findings
+    chapters:
+      - file: chapters/verdicts
+      - file: chapters/compare/index
+        sections:
+          - file: chapters/compare/on-kaghan
+  - caption: The five papers
+    chapters:
+      - file: chapters/duwen/index
+        sections:
+          - file: chapters/duwen/method
+          - file: chapters/duwen/on-kaghan
+          - file: chapters/duwen/on-wenchuan
+          - file: chapters/duwen/audit
+      - file: chapters/xiaojin/index
+        sections:
+          - file: chapters/xiaojin/method
+          - file: chapters/xiaojin/on-ecuador
+          - file: chapters/xiaojin/audit
+      - file: chapters/hong_kong/index
+        sections:
+          - file: chapters/hong_kong/method
+          - file: chapters/hong_kong/on-hong-kong
+          - file: chapters/hong_kong/audit
+      - file: chapters/wushan/index
+        sections:
+          - file: chapters/wushan/method
+          - file: chapters/wushan/on-kaghan
+          - file: chapters/wushan/on-three-gorges
+          - file: chapters/wushan/audit
+      - file: chapters/yunyang/index
+        sections:
+          - file: chapters/yunyang/method
+          - file: chapters/yunyang/on-hong-kong
+          - file: chapters/yunyang/on-three-gorges
+          - file: chapters/yunyang/audit
+  - caption: Guide
+    chapters:
+      - file: chapters/guide/walk-through
+      - file: chapters/guide/study-file
+      - file: chapters/guide/parameters
+      - file: chapters/guide/outputs
+      - file: chapters/guide/batches
+      - file: chapters/guide/datasets
+      - file: chapters/guide/twins
+      - file: chapters/guide/speed
+      - file: chapters/guide/glossary
+      - file: chapters/guide/api
+      - file: chapters/guide/developing
+      - file: chapters/guide/versions
+      - file: chapters/guide/references

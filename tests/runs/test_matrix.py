@@ -1,0 +1,56 @@
+"""Each notebook, unchanged, on each real data set and on another chapter's twin."""
+
+import json
+import subprocess
+import sys
+
+import geopandas
+import pytest
+import rasterio
+
+from lsmlib.runs.parameters import CHAPTER_NAMES, notebook_of
+from lsmlib.studies.datasets import DATASETS
+
+pytestmark = [pytest.mark.matrix, pytest.mark.real]
+TWINS = [
+    f"synthetic:{name}" for name in ("hong_kong", "wushan", "yunyang", "duwen", "xiaojin", "wushan")
+]
+# With the book's own pages, these run every chapter on a raster and on a table.
+COVERING = {
+    ("duwen", "ecuador"),
+    ("xiaojin", "wenchuan"),
+    ("hong_kong", "kaghan"),
+    ("hong_kong", "three-gorges"),
+    ("wushan", "hong-kong"),
+    ("yunyang", "ecuador"),
+    ("compare", "three-gorges"),
+}
+PAIRS = [(chapter, name) for chapter in CHAPTER_NAMES for name in DATASETS]
+PAIRS += zip(CHAPTER_NAMES, TWINS, strict=True)
+QUICK = {"size": "small", "background": 8000, "folds": 3, "repeats": 1, "fold_landslides": 500}
+
+
+@pytest.mark.parametrize(
+    ("chapter", "study"),
+    [pytest.param(*pair, id="-".join(pair) + "-covering" * (pair in COVERING)) for pair in PAIRS],
+)
+def test_pair(chapter, study, tmp_path):
+    values = json.dumps({**QUICK, "study": study, "output_dir": "out"})
+    papermill = [sys.executable, "-m", "papermill", notebook_of(chapter), "out.ipynb", "-y", values]
+    done = subprocess.run(papermill, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert "Warning" not in (tmp_path / "out.ipynb").read_text("utf-8")
+    metrics = json.loads((tmp_path / "out/metrics.json").read_bytes())
+    counts, skipped = metrics["landslides"], metrics["skipped"]
+    assert counts["read"] == counts["used"] + sum(counts["dropped"].values())
+    assert metrics["synthetic"] == (study not in DATASETS)
+    assert 0.6 < metrics["models"][metrics["mapped_model"]]["auc_holdout"] < 0.98
+    if study in DATASETS and DATASETS[study].table:
+        assert len(geopandas.read_file(tmp_path / "out/susceptibility.gpkg")) == metrics["cells"]
+    else:
+        with rasterio.open(tmp_path / "out/susceptibility.tif") as raster:
+            assert raster.read(1, masked=True).count() == metrics["cells"]
+    if chapter in ("hong_kong", "compare") and study in DATASETS:
+        assert ("the test on later landslides" in skipped) == (study != "kaghan")
+    if chapter == "yunyang" and study in DATASETS:
+        assert ("the study's own zones" in skipped) == (study != "hong-kong")

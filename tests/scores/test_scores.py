@@ -1,0 +1,102 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+
+import lsmlib as lsm
+from lsmlib.papers import pipelines
+from lsmlib.runs.summary import skill_statement
+from lsmlib.scores.curves import ranking_curve
+from lsmlib.statistics.ranking import area_estimate
+
+SCORES = st.lists(st.integers(0, 6), min_size=1, max_size=30).map(np.array)
+
+
+@given(SCORES, SCORES)
+def test_area_and_curve_match_scikit_learn_with_ties(slides, others):
+    y, scores = np.repeat([1, 0], [len(slides), len(others)]), np.r_[slides, others]
+    curve, expected = ranking_curve(slides, others), pytest.approx(roc_auc_score(y, scores))
+    assert lsm.roc_area(y, scores) == expected
+    assert curve.area.value == expected
+    assert np.trapezoid(curve.landslides, curve.others) == expected
+
+
+def test_the_interval_covers_the_true_area_also_for_clustered_cells():
+    random, truth, groups = np.random.default_rng(0), stats.norm.cdf(0.5**0.5), np.arange(800) // 10
+    draws = [(random.normal(1, 1, 80)[groups], random.normal(size=300)) for _ in range(400)]
+
+    def coverage(groups):
+        found = [area_estimate(*draw, groups) for draw in draws]
+        return np.mean([each.low < truth < each.high for each in found])
+
+    assert coverage(groups) == pytest.approx(0.95, abs=0.03)
+    assert coverage(None) < 0.85
+
+
+@pytest.fixture(scope="module")
+def scattered(planted):
+    return lsm.open_study(planted(effect=0, count=1000))
+
+
+def test_scattered_landslides_score_a_half_on_both_aucs(scattered):
+    samples = lsm.draw_samples(scattered, 4000)
+    train, test = lsm.split(samples, 0.3)
+    for surface in lsm.predict_maps(lsm.fit_models(pipelines.duwen(), train), scattered).values():
+        assert surface.rate_curve(test).area.value == pytest.approx(0.5, abs=0.05)
+    spatial = lsm.cross_validate(pipelines.duwen(), samples).summary()
+    assert spatial["AUC"].to_numpy() == pytest.approx(0.5, abs=0.04)
+
+
+def test_no_entry_of_the_contest_finds_skill_in_scattered_landslides(scattered):
+    samples = lsm.draw_samples(lsm.with_clustered_zones(scattered), 1500).thin(500, 1500)
+    entries = lsm.contest_entries(scattered)
+    found = lsm.cross_validate(entries, samples, folds=3)
+    assert found.summary()["AUC"].to_numpy() == pytest.approx(0.5, abs=0.05)
+    assert "no skill" in skill_statement(lsm.winner_estimate(found, list(entries)))
+
+
+def test_test_labels_cannot_reach_a_folds_model(study, samples):
+    train, test = lsm.make_folds(*samples)[0]
+    models = {"SI": pipelines.duwen()["GD-SI"]}
+    found = lsm.cross_validate(models, samples).predictions[0]["SI"]
+    blind = lsm.fit_models(models, samples[train])["SI"]
+    assert np.array_equal(found, lsm.susceptibility(blind, samples[test].X))
+
+
+def test_picking_the_best_of_many_coins_is_charged_for(samples):
+    random, folds = np.random.default_rng(0), lsm.make_folds(*samples, "random", 5)
+    gaps = []
+    for _ in range(8):
+        guesses = [pd.DataFrame(random.random((len(test), 20))) for _, test in folds]
+        found = lsm.Validation(samples, folds, 5, guesses, [])
+        gaps.append([found.summary()["AUC"].max(), lsm.winner_estimate(found, range(20)).value])
+    naive, charged = np.mean(gaps, axis=0)
+    assert naive > 0.52
+    assert charged == pytest.approx(0.5, abs=0.015)
+
+
+def test_explanations_find_the_planted_factors(samples):
+    models = {"trees": lsm.pipeline(lsm.Encode(), lsm.BoostedTrees(60, 2, 0.1))}
+    found = lsm.cross_validate(models, samples, folds=3, keep=True)
+    model = lsm.fit_models(models, samples)["trees"]
+    shap = lsm.shap_values(model, samples.X)
+    assert set(lsm.fold_importance(found, "trees").index[:2]) == {"slope", "rock"}
+    assert set(shap.columns[:2]) == {"slope", "rock"}
+    index = lsm.susceptibility(model, samples.X)
+    assert np.ptp(np.log(index / (1 - index)) - shap.sum(axis=1)) < 1e-3
+    curves = lsm.response_curves(model, samples.thin(0, 200), ["slope", "rock"])
+    assert curves["rock"].idxmax() == "2"
+    assert curves["slope"].iloc[-1] > curves["slope"].iloc[0] + 0.3
+    table = lsm.reliability(found, "trees", 5)
+    assert table["share of landslides"].to_numpy() == pytest.approx(table.index, abs=0.1)
+
+
+def test_nearness_counts_landslides_by_a_road():
+    X = pd.DataFrame({"road": np.r_[np.arange(100.0), [1, 2, 3, 90]]})
+    samples = lsm.Samples(X, np.repeat([0, 1], [100, 4]))
+    assert lsm.nearness(samples, "road") == (0.1, 0.75)
+    with pytest.raises(lsm.InputError, match="not a distance"):
+        lsm.nearness(samples, "raod")
