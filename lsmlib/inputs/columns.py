@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ def numbers(table: Table, name: str) -> NDArray:
 def is_mostly_text(table: Table, name: str) -> bool:
     """Tell whether most of a column's entries are words."""
     text = table.text(name)
-    return bool((~text[text != ""].str.match(r"['+−-]?[.,]?\d[\d\W_eE]*$")).mean() > 0.5)
+    return bool((~text[text != ""].head(1000).str.match(r"['+−-]?[.,]?\d[\d\W_eE]*$")).mean() > 0.5)
 
 
 def _is_nodata(table: Table, values: pd.Series) -> pd.Series:
@@ -48,10 +49,11 @@ def _is_nodata(table: Table, values: pd.Series) -> pd.Series:
 
 
 def _floats(table: Table, text: pd.Series) -> pd.Series:
-    values = pd.to_numeric(text, errors="coerce").astype(float)
-    is_plain = (values.notna() | (text == "")).all()
-    if is_plain and table.delimiter in ("", ","):
-        return values
+    # Most columns hold nothing but plain numbers with the table's one decimal mark.
+    usual = table.delimiter in ("", ",") or _table_marks(table) != {","}
+    swapped = text if usual else text.str.replace(".", "?").str.replace(",", ".")
+    with suppress(ValueError):
+        return swapped.mask(text == "", "nan").astype(float)
     text = text.str.normalize("NFKC").str.replace("[−–]", "-", regex=True)
     text = text.str.replace(r"^'|(?<=\d)[ '’](?=\d{3}(?!\d))", "", regex=True)
     comma = _has_decimal_comma(table, text)
@@ -71,13 +73,17 @@ def _decimal_marks(text: pd.Series) -> set[str]:
     return {mark for mark, pattern in patterns.items() if clear.str.fullmatch(pattern).any()}
 
 
+def _table_marks(table: Table) -> set[str]:
+    return _decimal_marks(pd.Series(table.rows.head(200).to_numpy().ravel()).astype(str))
+
+
 def _has_decimal_comma(table: Table, text: pd.Series) -> bool:
     """Tell what 1,234 and 1.234 mean: by the rest of the column, or else of the table."""
     unclear = text[text.str.fullmatch(_GROUPED)]
     marks = _decimal_marks(text)
     if unclear.empty:
         return marks == {","}
-    marks = marks or _decimal_marks(pd.Series(table.rows.head(500).to_numpy().ravel()).astype(str))
+    marks = marks or _table_marks(table)
     if len(marks) == 1:
         return marks == {","}
     if (with_comma := unclear[unclear.str.contains(",")]).empty:

@@ -18,8 +18,8 @@ from lsmlib.inputs.entries import Source
 from lsmlib.inputs.files import read_text
 from lsmlib.inputs.problems import suggestion
 
-MAX_ROWS = 2_000_000
-MAX_MEGABYTES = 250
+MAX_ROWS = 1_000_000
+MAX_MEGABYTES = 150
 LONGITUDES = ("longitude", "lon", "long", "lng", "经度", "东经", "londd", "longdd", "longitud")
 LATITUDES = ("latitude", "lat", "纬度", "北纬", "latdd", "latitud")
 X_NAMES = (*LONGITUDES, "x", "easting", "east", "pointx", "xcoord", "xcoordinate", "utmx", "e")

@@ -5,7 +5,6 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
 import yaml
 
 from lsmlib.core.cache import cached_folder
@@ -100,6 +99,8 @@ def _download(source: dict[str, str]) -> Path:
     name, file = source["dataset"], source["file"]
     why = "LSMLIB_OFFLINE forbids downloads"
     if os.environ.get("LSMLIB_OFFLINE", "").lower() in ("", "0", "false", "no"):
+        import pooch
+
         folder = cache_folder() / "downloads" / name
         fetcher = pooch.create(
             folder, "", registry={file: source["sha256"]}, urls={file: source["url"]}

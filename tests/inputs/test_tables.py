@@ -149,6 +149,13 @@ def test_numbers(column, written, expected):
     assert_allclose(columns.numbers(*column(*written)), expected)
 
 
+def test_the_rest_of_the_table_tells_thousands_from_decimals(saved):
+    german = read_table(saved("x;y;height\n1,5;2,25;1.234\n3,5;4,75;987\n"))
+    english = read_table(saved("x;y;height\n1.5;2.25;1.234\n3.5;4.75;987\n"))
+    assert columns.numbers(german, "height").tolist() == [1234, 987]
+    assert columns.numbers(english, "height").tolist() == [1.234, 987]
+
+
 def test_southern_and_western_angles(column):
     found = columns.coordinates(*column("79°30'W", "-0°30'", "S 3 45 00", "3.5S"))
     assert found.tolist() == [-79.5, -0.5, -3.75, -3.5]
