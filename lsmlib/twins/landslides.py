@@ -138,6 +138,6 @@ def _grow(start: int, area: int, truth: NDArray, elevation: NDArray, owner: NDAr
         steepest = max(falls) + 1e-6
         for (step, length), fall in zip(steps, falls, strict=True):
             if chance := truth.item(cell + step):
-                effort = length * (2 - (fall / steepest) ** 2) / chance
+                effort = length * (2 - (fall / steepest) ** 2) / chance**2
                 heapq.heappush(queue, (cost + effort, cell + step))
     return list(cells)
