@@ -43,7 +43,7 @@ from .sampling.encoding import Encode
 from .sampling.samples import Samples, draw_samples, move_landslides
 from .sampling.splits import first_later_year, make_folds, split, split_by_year
 from .sampling.squares import grid_squares, why_no_squares
-from .scores.checks import find_factor, nearness, reliability, winner_estimate
+from .scores.checks import nearness, reliability, road_factor, slope_factor, winner_estimate
 from .scores.curves import area_table, by_zone, confusion_table, roc_curves, score_models
 from .scores.explain import (
     fold_importance,
@@ -135,7 +135,6 @@ __all__ = [
     "ecological_detector",
     "equal_interval_breaks",
     "factor_detector",
-    "find_factor",
     "first_later_year",
     "fit_models",
     "fold_estimate",
@@ -182,6 +181,7 @@ __all__ = [
     "reliability",
     "response_curves",
     "risk_detector",
+    "road_factor",
     "roc_area",
     "roc_curves",
     "say",
@@ -192,6 +192,7 @@ __all__ = [
     "show_figure",
     "show_summary",
     "show_table",
+    "slope_factor",
     "spatial_resamples",
     "split",
     "split_by_year",

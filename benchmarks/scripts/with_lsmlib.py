@@ -23,7 +23,7 @@ model = lsm.fit_models({name: lsm.pipeline(lsm.Balance(by_zone=True), forests)},
 clock.append(perf_counter())
 surface = lsm.predict_maps({name: model}, study)[name]
 clock.append(perf_counter())
-write_maps(folder, lsm.natural_classes(surface, 5, by_zone=True), {})
+write_maps(folder, lsm.natural_classes(surface, 5, model[-1].zones_), {})
 clock.append(perf_counter())
 
 report = {

@@ -16,7 +16,7 @@ TITLES = {
     "wushan": "Wushan",
     "yunyang": "Yunyang",
 }
-HELD_OUT = ("AUC", "MAE")
+HELD_OUT = ("AUC", "AUC, zones balanced", "MAE")
 
 
 @dataclass(frozen=True)
@@ -138,5 +138,8 @@ CLAIMS = (
         "wushan", "The SVM is best", "AUC", "SVM", ("ANN", "CART", "LR"),
         _text("wushan", "auc_svm", "auc_ann"),
     ),
-    Claim("yunyang", "Sub-models beat the parent", "AUC", "sub-models", ("parent",), _zoning_gain),
+    Claim(
+        "yunyang", "Sub-models beat the parent", "AUC, zones balanced", "sub-models", ("parent",),
+        _zoning_gain, "most test landslides lie in zones too small for a sub-model",
+    ),
 )  # fmt: skip

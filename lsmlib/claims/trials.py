@@ -9,6 +9,7 @@ from lsmlib.core.study import Study
 from lsmlib.papers import pipelines
 from lsmlib.papers.contest import contest_entries
 from lsmlib.papers.entry import terrain_at_scales
+from lsmlib.sampling.balance import Balance
 from lsmlib.sampling.derived import with_clustered_zones
 from lsmlib.sampling.samples import Samples, draw_samples
 from lsmlib.sampling.splits import Scheme, make_folds
@@ -45,6 +46,8 @@ def run_trial(dataset: str, trial: str, scheme: Scheme) -> dict[str, pd.DataFram
     scores = {"AUC": validation.areas()}
     if trial == "xiaojin":
         scores["MAE"] = validation.errors()
+    if trial == "yunyang" and validation.share_alike("sub-models", "parent") <= 0.5:
+        scores["AUC, zones balanced"] = validation.within(Balance(by_zone=True, seed=SEED)).areas()
     if trial == "hong_kong":
         scores |= detector_scores(study, scheme)
     return scores
@@ -53,7 +56,8 @@ def run_trial(dataset: str, trial: str, scheme: Scheme) -> dict[str, pd.DataFram
 def detector_scores(study: Study, scheme: Scheme) -> dict[str, pd.DataFrame]:
     """Return the stability of the ranks, and the q of rain, on each fold's training rows."""
     samples = draw_samples(study, SQUARE_BACKGROUND, seed=SEED)
-    parts = [samples[train] for train, _ in make_folds(*samples, scheme, FOLDS, REPEATS, SEED)]
+    folds = make_folds(samples.X, samples.y, scheme, FOLDS, REPEATS, SEED)
+    parts = [samples[train] for train, _ in folds]
     grids = {str(scale): grid for scale in SCALES if (grid := grid_squares(study, scale))}
     scores = {}
     if len(grids) > 1:

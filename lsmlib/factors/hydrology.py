@@ -1,4 +1,8 @@
-"""Flow over a DEM, and the indices that follow from it."""
+"""Flow over a DEM, and the indices that follow from it.
+
+pyflwdir sends a cell to the neighbour that flooded it, which is the lowest and not the steepest.
+This routing takes the steepest, and releases the GIL so that other factors are computed beside it.
+"""
 
 import heapq
 

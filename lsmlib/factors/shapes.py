@@ -1,16 +1,17 @@
 """Geometries as the plain arrays that kernels take, and polygons as cells."""
 
-import threading
+import warnings
 
 import numpy as np
 import rasterio.features
 import shapely
 from numpy.typing import ArrayLike, NDArray
+from rasterio.errors import NotGeoreferencedWarning
 
 from lsmlib.core.grid import Grid
 
-# rasterize changes the process's warning filters while it runs.
-_ONE_AT_A_TIME = threading.Lock()
+# rasterize hides this warning about its own scratch raster in a way that another thread can undo.
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio.features")
 
 
 def simple_parts(geometries: ArrayLike) -> tuple[NDArray, NDArray]:
@@ -38,6 +39,5 @@ def burn(polygons: NDArray, values: ArrayLike, grid: Grid) -> NDArray:
     burnt = np.full(grid.shape, np.nan, np.float32)
     if near.any():
         shapes = zip(polygons[near], np.broadcast_to(values, near.shape)[near], strict=True)
-        with _ONE_AT_A_TIME:
-            rasterio.features.rasterize(shapes, out=burnt, transform=grid.transform)
+        rasterio.features.rasterize(shapes, out=burnt, transform=grid.transform)
     return burnt

@@ -22,7 +22,7 @@ STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
     "uncertainty": ("Purples", None),
     "stability": ("viridis", (0, 1)),
     "dissimilarity": ("Purples", None),
-    "applicability": ("cividis_r", (0, 1)),
+    "applicability": ("RdPu_r", (0, 1)),
     "disagreement": ("Purples", (0, 100)),
 }
 
@@ -82,7 +82,7 @@ def _write_raster(
             for rows in study.windows():
                 written = raster.read(1, window=((rows.start, rows.stop), (0, grid.width)))
                 if not np.array_equal(written, source[rows], equal_nan=True):
-                    raise OSError(f"{path.name} was not written whole. Is the disk full?")
+                    raise OSError(f"{path.name} was not written whole.")
 
 
 def _write_points(path: Path, classes: ClassMap, surfaces: Mapping[str, Surface]) -> None:

@@ -1,6 +1,6 @@
 """A susceptibility map cut into named levels, and the landslides in each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -105,10 +105,16 @@ class ClassMap:
         return classes
 
 
-def natural_classes(surface: Surface, count: int = 5, by_zone: bool = False) -> ClassMap:
-    """Cut a map by natural breaks of all its cells, or of each zone's cells on their own."""
-    zones = range(len(surface.study.zone_names)) if by_zone else [None]
-    return ClassMap(surface, np.array([_natural(surface.values(z), count) for z in zones]))
+def natural_classes(surface: Surface, count: int = 5, zones: Collection[int] = ()) -> ClassMap:
+    """Cut a map by the natural breaks of all its cells, or in ``zones`` by each zone's own.
+
+    A zone cut on its own has a highest class however safe it is, so name only zones that have
+    landslides enough for a model of their own.
+    """
+    cuts = [k if k in zones else None for k in range(len(surface.study.zone_names))]
+    cuts = cuts if zones else [None]
+    limits = {zone: _natural(surface.values(zone), count) for zone in set(cuts)}
+    return ClassMap(surface, np.array([limits[zone] for zone in cuts]))
 
 
 def classes_by_share(surface: Surface, shares: Sequence[float]) -> ClassMap:

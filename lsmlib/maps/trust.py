@@ -33,9 +33,9 @@ def spatial_resamples(
     carry the likeness of neighbours with them. Halves come in complementary pairs.
     """
     random = np.random.default_rng(seed)
-    halves = []
+    halves: list[Samples] = []
     while len(halves) < count:
-        blocks = spatial_blocks(*samples, 20, random)
+        blocks = spatial_blocks(samples.X, samples.y, 20, random)
         chosen = random.permutation(blocks.max() + 1)[blocks] % 2 == 0
         halves += [samples[chosen], samples[~chosen]]
     options: dict[str, Any] = {"label": "resamples", "prefer": "processes", "scheduler": scheduler}

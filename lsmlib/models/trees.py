@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
-from xgboost import XGBClassifier
 
 from lsmlib.kernels.forest import FastForest
 from lsmlib.models.base import Classifier
@@ -154,6 +153,8 @@ class BoostedTrees(Classifier):
 
     def fit(self, X: Any, y: NDArray) -> Self:
         """Grow the trees."""
+        from xgboost import XGBClassifier
+
         self.booster_ = XGBClassifier(
             n_estimators=self.trees,
             max_depth=self.depth,

@@ -12,7 +12,7 @@ from lsmlib.papers.entry import our_entry
 from lsmlib.sampling.balance import Balance
 from lsmlib.sampling.encoding import Encode
 from lsmlib.sampling.squares import grid_squares
-from lsmlib.scores.checks import find_factor
+from lsmlib.scores.checks import slope_factor
 from lsmlib.screening.selector import Keep
 from lsmlib.screening.weights import ClassWeights
 
@@ -38,7 +38,7 @@ def baseline_entries(study: Study, seed: int = 0) -> dict[str, Any]:
         f"depth {depth}, {trees} trees": BoostedTrees(trees, depth, 0.08, 0.7, seed)
         for depth, trees in ((2, 60), (2, 200), (4, 60), (4, 200))
     }
-    slope = find_factor(study, "slope")
+    slope = slope_factor(study)
     entries = {
         **({"slope alone": OneFactor(slope)} if slope else {}),
         "frequency ratio": ClassWeights("frequency_ratio"),

@@ -86,7 +86,8 @@ class Canvas:
         west, south, east, north = self.bounds
         if self.points is not None:
             size = np.clip(12_000 / shown.sum() * axes.get_position().width, 1.5, 25)
-            axes.scatter(*self.points[shown].T, s=size, c=colours[shown], linewidths=0)
+            x, y = self.points[shown].T
+            axes.scatter(x, y, s=size, c=colours[shown], linewidths=0)
             axes.set_facecolor("#d9dde0")
         else:
             axes.imshow(self.picture(colours, shown), extent=(west, east, south, north))

@@ -90,8 +90,8 @@ def plot_matrix(table: pd.DataFrame, label: str) -> Figure:
     """Draw a table of numbers as a heat map."""
     figure, (axes,) = panels(height=min(7, 1.6 + 0.3 * len(table)))
     image = axes.imshow(table.to_numpy(float), cmap="viridis", aspect="auto")
-    turned = {"rotation": 50, "ha": "right"} if table.columns.dtype.kind not in "iuf" else {}
-    axes.set_xticks(range(table.shape[1]), map(short, table.columns), **turned)
+    turn, side = (0, "center") if table.columns.dtype.kind in "iuf" else (50, "right")
+    axes.set_xticks(range(table.shape[1]), map(short, table.columns), rotation=turn, ha=side)
     axes.set_yticks(range(len(table)), map(short, table.index))
     axes.set(xlabel=table.columns.name, ylabel=table.index.name)
     figure.colorbar(image, label=label, shrink=0.8)

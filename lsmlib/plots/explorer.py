@@ -8,7 +8,9 @@ from typing import Any
 
 from bokeh.embed import file_html
 from bokeh.layouts import column
-from bokeh.models import CheckboxGroup, CustomJS, Div
+from bokeh.models.callbacks import CustomJS
+from bokeh.models.widgets.groups import CheckboxGroup
+from bokeh.models.widgets.markups import Div
 from bokeh.plotting import figure
 from bokeh.resources import INLINE
 from matplotlib import colormaps
@@ -48,8 +50,8 @@ def explorer_html(classes: ClassMap, surfaces: Mapping[str, Surface]) -> str:
         keys.append(
             _key(kind.capitalize(), dict(zip(ends, colormaps[colours]([0.0, 1]), strict=True)))
         )
-    places = study.coordinates(study.landslides["cell"].to_numpy())
-    layers["landslides"] = plot.scatter(*places.T, size=2.5, color="black", line_color=None)
+    x, y = study.coordinates(study.landslides["cell"].to_numpy()).T
+    layers["landslides"] = plot.scatter(x, y, size=2.5, color="black", line_color=None)
     boxes = CheckboxGroup(labels=list(layers), active=[0, len(layers) - 1], inline=True)
     boxes.stylesheets = [".bk-input-group { flex-wrap: wrap; }"]
     boxes.js_on_change("active", CustomJS(args={"layers": list(layers.values())}, code=SWITCH))
@@ -71,6 +73,6 @@ def _layer(plot: Any, canvas: Canvas, colours: NDArray) -> Any:
     return plot.image_url([url], west, north, east - west, north - south)
 
 
-def _key(title: str, colours: Mapping[str, NDArray]) -> str:
+def _key(title: str, colours: Mapping[str, Any]) -> str:
     swatches = (f'<span style="color:{to_hex(c)}">■</span> {name}' for name, c in colours.items())
     return f"<b>{title}:</b> {' '.join(swatches)}"

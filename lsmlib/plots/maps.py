@@ -104,7 +104,7 @@ def plot_surfaces(surfaces: Mapping[str, Surface]) -> Figure:
 
 
 @styled
-def plot_layers(study: Study, names: Sequence[str]) -> Figure:
+def plot_layers(study: Study, names: Sequence[str], label: str) -> Figure:
     """Draw continuous factors that share a unit, on one colour scale."""
     canvas = Canvas.of(study, 600)
     figure, axes = canvas.panels(len(names))
@@ -113,9 +113,8 @@ def plot_layers(study: Study, names: Sequence[str]) -> Figure:
     scale = ScalarMappable(Normalize(shown.min(), shown.max()), "YlGnBu")
     for panel, name, layer in zip(axes, names, layers, strict=True):
         canvas.paint(panel, scale.to_rgba(layer))
-        panel.set_title(short(name))
-    unit = study.factors[names[0]].unit or "In the unit of the study's files"
-    figure.colorbar(scale, ax=axes, label=unit, location="bottom", shrink=0.4)
+        panel.set_title(short(name.strip("()").capitalize()))
+    figure.colorbar(scale, ax=axes, label=label, location="bottom", shrink=0.4)
     return figure
 
 
@@ -144,7 +143,8 @@ def plot_folds(study: Study, validation: Validation) -> Figure:
     folds = [validation.samples[test] for _, test in validation.folds[: validation.count]]
     colours = _apart(len(folds))
     for rows, colour in zip(folds, colours, strict=True):
-        axes.scatter(*positions(rows.X).T, s=3, color=colour, linewidths=0)
+        x, y = positions(rows.X).T
+        axes.scatter(x, y, s=3, color=colour, linewidths=0)
     dots = _dots(axes, positions(validation.samples.landslides.X), "landslides", "black")
     _legend(figure, [*_patches([f"fold {k + 1}" for k in range(len(folds))], colours), dots])
     return figure
@@ -164,7 +164,7 @@ def _apart(count: int) -> NDArray:
 
 def _dots(axes: Axes, places: NDArray, label: str, colour: str) -> Any:
     size = np.clip(2500 * axes.get_position().width / max(1, len(places)), 0.8, 6)
-    return axes.scatter(*places.T, s=size, color=colour, linewidths=0, label=label)
+    return axes.scatter(places[:, 0], places[:, 1], s=size, color=colour, linewidths=0, label=label)
 
 
 def _patches(names: Sequence[str], colours: NDArray) -> list[Patch]:
@@ -173,8 +173,10 @@ def _patches(names: Sequence[str], colours: NDArray) -> list[Patch]:
 
 
 def _legend(figure: Figure, keys: list[Any]) -> None:
-    columns = len(keys) if len(keys) <= 4 else 3
-    legend = figure.legend(handles=keys, loc="outside lower center", ncols=columns)
+    inches = sum(0.35 + 0.07 * len(key.get_label()) for key in keys)
+    columns = -(-len(keys) // int(np.ceil(inches / figure.get_figwidth())))
+    tight: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1.2}
+    legend = figure.legend(handles=keys, loc="outside lower center", ncols=columns, **tight)
     for handle in legend.legend_handles:
         if hasattr(handle, "set_sizes"):
             handle.set_sizes([12])  # type: ignore[union-attr]

@@ -98,6 +98,6 @@ def format_value(value: Any) -> str:
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if isinstance(value, float | np.floating):
-        text = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"
+        text = f"{value:,.0f}" if abs(float(value)) >= 1000 else f"{value:.3f}"
         return text.replace("-0.000", "0.000").replace("-", "−").replace("inf", "∞")
     return str(value)

@@ -52,10 +52,8 @@ def _execute(chapter: str, parameters: dict[str, Any]) -> nbformat.NotebookNode:
             kernel_manager_class=OwnKernel,
         )
     except papermill.PapermillExecutionError as error:
-        if error.ename == "InputError":
+        if error.ename in ("InputError", "OSError"):
             raise InputError(error.evalue) from None
-        if error.ename == "OSError":
-            raise OSError(error.evalue) from None
         raise
 
 

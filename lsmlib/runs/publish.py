@@ -30,6 +30,11 @@ def publishing(folder: Path) -> Iterator[Path]:
         try:
             yield staging
             _swap(staging, folder)
+        except OSError as error:
+            raise OSError(
+                f"The results were not written, and any earlier ones in {folder} are unchanged. "
+                f"Is the disk full? The cause: {error.__cause__ or error}"
+            ) from error
         finally:
             _recover(folder)
 

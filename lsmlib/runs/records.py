@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 import rasterio
-import xgboost
 
 from lsmlib.core.folders import source_hash
 from lsmlib.core.study import Study
@@ -18,12 +17,14 @@ from lsmlib.core.study import Study
 METRICS_FORMAT = 1
 PACKAGES = (
     *("lsmlib", "numpy", "scipy", "pandas", "scikit-learn", "numba", "rasterio"),
-    *("geopandas", "pyproj", "pyflwdir", "pykrige", "matplotlib", "papermill"),
+    *("geopandas", "pyproj", "pykrige", "matplotlib", "papermill"),
 )
 
 
 def versions() -> dict[str, str]:
     """Return the versions of Python, GDAL and the packages that results depend on."""
+    import xgboost
+
     found = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
     return {**found, "xgboost": xgboost.__version__, "gdal": rasterio.__gdal_version__}
 

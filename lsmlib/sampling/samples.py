@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
-from lsmlib.core.study import Study
+from lsmlib.core.study import MAPPED, Study
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,16 +101,16 @@ def draw_samples(
 def move_landslides(study: Study, samples: Samples, cells: int, seed: int = 0) -> Samples:
     """Move each landslide by so many cells in one of eight directions, as a mapping error would.
 
-    A landslide that would leave the mapped area stays where it is.
+    A landslide that would leave the mapped area stays where it is. Only the factors change:
+    the index keeps the true positions, so that the folds stay the same.
     """
     assert study.grid, "only a grid has cells to move by"
-    rows = samples.X.index.to_frame(index=False)
     steps = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j])
-    shift = np.random.default_rng(seed).choice(steps, len(rows)) * cells * study.grid.cell_size
+    shift = np.random.default_rng(seed).choice(steps, len(samples)) * cells * study.grid.cell_size
     moved = study.grid.locate(*(positions(samples.X) + shift).T)
-    allowed = (samples.y == 1) & (moved >= 0) & (study.status.take(moved) == 1)
-    rows["cell"] = np.where(allowed, moved, rows["cell"])
-    return Samples(_table(study, rows), samples.y)
+    allowed = (samples.y == 1) & (moved >= 0) & (study.status.take(moved) == MAPPED)
+    table = study.table(np.where(allowed, moved, level(samples.X, "cell")))
+    return Samples(table.set_axis(samples.X.index), samples.y)
 
 
 def _table(study: Study, rows: pd.DataFrame) -> pd.DataFrame:

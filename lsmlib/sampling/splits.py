@@ -36,9 +36,12 @@ def split(
 def first_later_year(samples: Samples, share: float = 0.1) -> int | None:
     """Return the last year from which on at least ``share`` of the dated landslides fall.
 
-    Returns None if there are no dates, or if either side would have under 20 landslides.
+    Returns None if over a tenth of the landslides have no date, since a split by year cannot
+    use those, or if either side would have under 20 landslides.
     """
     years = level(samples.landslides.X, "year")
+    if np.isnan(years).mean() > 0.1:
+        return None
     years = np.sort(years[~np.isnan(years)])
     wanted = max(20, int(np.ceil(share * len(years))))
     if len(years) < wanted or (years < years[-wanted]).sum() < 20:
@@ -67,9 +70,9 @@ def make_folds(
 ) -> Folds:
     """Return the training and test rows of each fold, as scikit-learn's ``cv`` takes them.
 
-    Spatial folds are k-means clusters of the landslides' positions, from a new random start in
-    each repeat; every other row joins the nearest centre. A fold that lacks either kind of row
-    on either side cannot be scored, and is left out.
+    Spatial folds are k-means clusters of the landslides' positions, fitted to a new random half
+    of them in each repeat; every row joins the nearest centre. A fold is left out if it repeats
+    another, or lacks either kind of row on either side.
     """
     random = np.random.default_rng(seed)
     pairs = []
@@ -79,7 +82,8 @@ def make_folds(
         else:
             fold = (_shuffled_shares(groups_of(X), y, random) * folds).astype(int)
         pairs += [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
-    usable = [pair for pair in pairs if all(len(np.unique(y[rows])) == 2 for rows in pair)]
+    distinct = {test.tobytes(): (train, test) for train, test in pairs}.values()
+    usable = [pair for pair in distinct if all(len(np.unique(y[rows])) == 2 for rows in pair)]
     if not usable:
         raise InputError(
             f"The samples cannot be cut into {scheme} folds that hold both landslides and other "
@@ -93,6 +97,7 @@ def spatial_blocks(X: pd.DataFrame, y: NDArray, count: int, random: np.random.Ge
     _, first, member = np.unique(groups_of(X), return_index=True, return_inverse=True)
     places = positions(X)[first]
     slides = np.unique(places[y[first] == 1], axis=0)
+    slides = random.permutation(slides)[: max(4 * count, len(slides) // 2)]
     clusters = KMeans(min(count, len(slides)), init="random", n_init=1)
     clusters.set_params(random_state=int(random.integers(2**31)))
     return clusters.fit(slides).predict(places)[member]

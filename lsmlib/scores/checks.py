@@ -1,5 +1,6 @@
 """Reasons to believe a score, or not to."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,21 +15,23 @@ from lsmlib.scores.validation import Validation
 from lsmlib.statistics.ranking import Estimate, fold_estimate
 
 
-def find_factor(study: Study, word: str) -> str | None:
-    """Return the continuous factor that is made as, is named, or has in its name ``word``.
-
-    Of several, the shortest name wins; of none, None.
-    """
-    found = [
-        name
-        for name, factor in study.factors.items()
-        if factor.kind == "continuous"
-        and factor.source != "density_of"
-        and (factor.source == word or word in name.lower())
-    ]
-    return min(
-        found, key=lambda name: (study.factors[name].source != word, len(name)), default=None
+def slope_factor(study: Study) -> str | None:
+    """Return the factor that is made as slope, or else is named so, or None."""
+    made = [name for name, factor in study.factors.items() if factor.source == "slope"]
+    return next(
+        iter(made + _named(study, r"(mean.?)?slope(.?(angle|avg|mean|deg\w*))?|坡度")), None
     )
+
+
+def road_factor(study: Study) -> str | None:
+    """Return the factor that is a distance to roads, to judge by its name, or None."""
+    made = [n for n in _named(study, r".*(road|路).*") if study.factors[n].source == "distance_to"]
+    return next(iter(made + _named(study, r"roads?|(?=.*(dist|距)).*(road|路).*")), None)
+
+
+def _named(study: Study, pattern: str) -> list[str]:
+    names = (name for name, factor in study.factors.items() if factor.kind == "continuous")
+    return [name for name in names if re.fullmatch(pattern, name.lower())]
 
 
 def winner_estimate(validation: Validation, names: Sequence[str]) -> Estimate:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from xgboost import DMatrix
 
 from lsmlib.core.factor import factors_of
 from lsmlib.models.base import steps_of, susceptibility
@@ -84,6 +83,8 @@ def shap_values(model: Any, X: pd.DataFrame) -> pd.DataFrame:
 
     ``model`` is a fitted pipeline that ends in :class:`Encode` and :class:`BoostedTrees`.
     """
+    from xgboost import DMatrix
+
     *_, encoding, trees = steps_of(model)
     encoded = DMatrix(encoding.transform(X).to_numpy())
     parts = trees.booster_.get_booster().predict(encoded, pred_contribs=True)[:, :-1]

@@ -1,7 +1,7 @@
 """Cross-validation that refits whole pipelines, and paired comparisons on its folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lsmlib.core.errors import InputError
 from lsmlib.core.parallel import run_tasks
 from lsmlib.models.base import fit_models, susceptibility
+from lsmlib.sampling.balance import Sampler
 from lsmlib.sampling.samples import Samples
 from lsmlib.sampling.splits import Folds, Scheme, make_folds
 from lsmlib.statistics.ranking import Estimate, fold_estimate, roc_area
@@ -45,6 +46,19 @@ class Validation:
             if len(set(y)) == 2:
                 found.append({m: roc_area(y, predicted[m].to_numpy()[used]) for m in predicted})
         return pd.DataFrame(found, columns=self.predictions[0].columns)
+
+    def within(self, sampler: Sampler) -> "Validation":
+        """Return the results on those of each fold's test rows that a sampler keeps."""
+        kept = [sampler.rows(self.samples[test].X, self.samples.y[test]) for _, test in self.folds]
+        folds = [(train, test[rows]) for (train, test), rows in zip(self.folds, kept, strict=True)]
+        predictions = [each.iloc[rows] for each, rows in zip(self.predictions, kept, strict=True)]
+        return replace(self, folds=folds, predictions=predictions)
+
+    def share_alike(self, first: str, second: str) -> float:
+        """Return the share of test landslides to which two models give the very same index."""
+        slides = np.concatenate([self.samples.y[test] for _, test in self.folds]) == 1
+        predicted = pd.concat(self.predictions)[slides]
+        return float((predicted[first] == predicted[second]).mean())
 
     def errors(self) -> pd.DataFrame:
         """Return the mean absolute error by fold and model, as on balanced samples."""
@@ -92,7 +106,7 @@ def cross_validate(
     scheduler
         The address of a Dask cluster that fits the folds.
     """
-    pairs = make_folds(*samples, scheme, folds, repeats, seed)
+    pairs = make_folds(samples.X, samples.y, scheme, folds, repeats, seed)
     if len(pairs) < 2:
         raise InputError(f"Only one {scheme} fold can be scored. Add landslides or other rows.")
     results = run_tasks(

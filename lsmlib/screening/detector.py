@@ -54,7 +54,8 @@ class DetectorScreen(Selector):
         seeds = np.random.default_rng(self.seed).integers(2**31, size=self.draws)
         draws = [Balance(seed=seed).fit_resample(strata, y) for seed in seeds]
         found = [factor_detector(*draw)[["q", "p", "p_anova"]] for draw in draws]
-        table = (sum(found) / len(found)).sort_values("q", ascending=False, kind="stable")
+        table = pd.concat(found).groupby(level=0, sort=False).mean()
+        table = table.sort_values("q", ascending=False, kind="stable")
         passed = (table["q"] >= self.least_q) & (table["p"] < self.alpha)
         passed.iloc[0] |= not passed.any()
         table["outcome"] = np.where(passed, "kept", "dropped")

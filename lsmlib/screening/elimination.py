@@ -67,7 +67,7 @@ class CollinearityScreen(Selector):
         before = after = variance_inflation(X)
         while len(after) > 1 and after["vif"].max() >= self.limit:
             after = variance_inflation(X[after.index.drop(after["vif"].idxmax())])
-        self.table_ = before.join(after, rsuffix=" after")
+        self.table_ = before.join(after.add_suffix(" after"))
         self.selected_ = list(after.index)
         return self
 

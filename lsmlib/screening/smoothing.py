@@ -26,8 +26,8 @@ KERNELS = {
 class SmoothedWeights(ClassWeights):
     """The statistical index, with a continuous factor's weight a smooth function of its value.
 
-    A class's weight stands at its centre: the midpoint, or the median of its cells if the class
-    is open-ended. Past the outer centres the curve stays level. Directions lie on a circle,
+    A class's weight stands at its centre: the middle of its values, or their median if the
+    class is open-ended. Past the outer centres the curve stays level. Directions lie on a circle,
     and flat ground keeps its class's weight.
 
     Attributes
@@ -73,14 +73,15 @@ class SmoothedWeights(ClassWeights):
 
     def _centres(self, X: pd.DataFrame, name: str) -> pd.Series:
         breaks, weights = self.cut_.breaks_[name], self.weights_[name]
-        medians = X[name].groupby(self.cut_.column(X, name), observed=False).median().to_numpy()
+        values = X[name].groupby(self.cut_.column(X, name), observed=False)
+        medians = values.median().to_numpy()
         if tuple(weights.index[:-1]) == COMPASS:
             centres = np.r_[np.arange(0, 360, 45), np.nan]
         elif self._turns(name):
             centres = np.r_[np.convolve([0, *breaks, 360], [0.5, 0.5], "valid"), np.nan]
         else:
             centres = medians.astype(float)
-            centres[1:-1] = (breaks[:-1] + breaks[1:]) / 2
+            centres[1:-1] = ((values.min() + values.max()) / 2).iloc[1:-1]
         return weights.set_axis(centres)[~np.isnan(medians)]
 
 

@@ -1,7 +1,6 @@
 """Screening by the frequency-ratio-weighted detector of the Hong Kong paper."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import combinations
 from typing import Self
 
@@ -10,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lsmlib.core.study import Study
-from lsmlib.sampling.derived import MEAN_RAIN, OWN_RAIN, with_rain
+from lsmlib.sampling.derived import with_rain
 from lsmlib.sampling.samples import Samples, level, positions
 from lsmlib.sampling.squares import Squares, grid_squares
 from lsmlib.screening.classes import Classes, class_counts
@@ -60,7 +59,7 @@ def rank_stability(by_scale: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 def detect_rain(
     study: Study, samples: Samples, scale: float, reading: str = "maximum", years: int = 3
 ) -> pd.DataFrame:
-    """Return the weighted q of a year's own rain, and of the mean rain, for its landslides.
+    """Return the weighted q of a year's own rain, the mean rain and each factor, by year.
 
     The columns are the ``years`` with the most landslides, among those with a rain record and
     20 landslides or more. The mean is over the record's years up to the samples' last landslide;
@@ -72,9 +71,6 @@ def detect_rain(
     found = {}
     for year in sorted(map(int, counts[counts >= 20].index[:years])):
         rainy = with_rain(study, year, record)
-        rainy = replace(
-            rainy, factors={name: rainy.factors[name] for name in (OWN_RAIN, MEAN_RAIN)}
-        )
         rows = samples[(samples.y == 0) | (dates == year)].read_from(rainy)
         found[year] = detect_on_squares(rows, grid_squares(rainy, scale), reading)["weighted"]
     table = pd.DataFrame(found)

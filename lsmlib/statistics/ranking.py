@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
+from scipy.special import expit, logit
 
 
 class Estimate(NamedTuple):
@@ -46,10 +47,15 @@ def area_estimate(slides: NDArray, others: NDArray, groups: NDArray | None = Non
     some = others[:: max(1, len(others) // 100_000)]
     variance += share_below(some, np.sort(slides)).var() / max(1, len(others) - 1)
     error = float(np.sqrt(variance))
+    count = min(len(sums), len(others))
+    if count < 2:
+        return Estimate(area, np.nan, 0, 1)
     if not 0 < area < 1:
-        return Estimate(area, error, area, area)
-    odds = area / (1 - area) * np.exp(np.array([-1.96, 1.96]) * error / (area * (1 - area)))
-    return Estimate(area, error, *map(float, odds / (1 + odds)))
+        # No spread to go by: this is the exact bound for so many independent pairs.
+        bound = 0.025 ** (1 / count)
+        return Estimate(area, np.nan, area * bound, 1 - (1 - area) * bound)
+    reach = stats.t.ppf(0.975, count - 1) * error / (area * (1 - area))
+    return Estimate(area, error, *map(float, expit(logit(area) + np.array([-reach, reach]))))
 
 
 def fold_estimate(values: ArrayLike, folds: int, level: float = 0.95) -> Estimate:

@@ -53,7 +53,7 @@ def statistical_index(landslides: ArrayLike, cells: ArrayLike) -> NDArray:
 def empty_class_weight(weights: ArrayLike) -> float:
     """Return the weight of a class without landslides (Duwen, section 4.1).
 
-    It is the next multiple of 0.5 under the smallest finite weight of all factors.
+    It is the next multiple of 0.5 under the smallest finite weight of all factors, and under 0.
 
     Examples
     --------
@@ -64,7 +64,7 @@ def empty_class_weight(weights: ArrayLike) -> float:
     finite = values[np.isfinite(values)]
     if not finite.size:
         raise InputError("No class has a finite weight. Fit on at least one landslide.")
-    return float(np.ceil(2 * finite.min()) - 1) / 2
+    return float(np.ceil(2 * min(finite.min(), 0)) - 1) / 2
 
 
 def information_value(landslides: ArrayLike, cells: ArrayLike) -> NDArray:

@@ -4,7 +4,7 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import lsmlib as lsm
-from lsmlib.claims.register import CLAIMS
+from lsmlib.claims.register import CLAIMS, HELD_OUT
 from lsmlib.claims.rule import HOLDS, NO_DIFFERENCE, REVERSED, UNTESTED, decide
 from lsmlib.claims.trials import detector_scores
 
@@ -57,7 +57,9 @@ def test_best_needs_every_rival_and_falls_to_one():
 
 def test_the_claims_about_q_can_be_fed():
     scores = detector_scores(lsm.open_study("synthetic:hong_kong", "small"), "random")
-    stability, rain = (claim.gains(scores[claim.measure]) for claim in CLAIMS if claim.needs)
+    stability, rain = (
+        claim.gains(scores[claim.measure]) for claim in CLAIMS if claim.measure not in HELD_OUT
+    )
     assert stability.shape == (10, 1)
     assert stability.abs().max(axis=None) <= 2
     assert rain.mean(axis=None) > 0

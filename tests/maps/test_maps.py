@@ -50,8 +50,10 @@ def test_classes_take_their_shares_and_count_their_landslides(surface, samples):
 def test_each_zone_has_its_own_natural_breaks(models, study):
     zoned = lsm.with_clustered_zones(study)
     surface = lsm.predict_maps(models, zoned)["forest"]
-    classes = lsm.natural_classes(surface, 5, by_zone=True)[:]
-    for zone in range(4):
+    classes = lsm.natural_classes(surface, 5, zones=[0, 1, 2])[:]
+    rest, whole = zoned.zones[:] == 3, lsm.natural_classes(surface)[:]
+    assert np.array_equal(classes[rest], whole[rest])
+    for zone in range(3):
         inside = zoned.zones[:] == zone
         values = surface.layer[:][inside]
         assert np.array_equal(

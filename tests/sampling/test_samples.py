@@ -89,12 +89,19 @@ def test_only_non_landslides_among_landslides_are_rejected():
     assert lsm.RejectFalseNegatives(2).rows(X, y).tolist() == list(range(95))
 
 
-def test_moved_landslides_move_by_the_stated_cells(study, samples):
-    shift = np.abs(positions(lsm.move_landslides(study, samples, 2).X) - positions(samples.X)).max(
-        1
-    )
-    assert set(shift[samples.y == 0]) == {0}
+def test_moved_landslides_read_the_factors_two_cells_away(study, samples):
+    place = {value: cell for cell, value in enumerate(study.layers["noise"][:].ravel())}
+    cells = lsm.move_landslides(study, samples, 2).X["noise"].map(place).to_numpy()
+    shift = np.abs(study.coordinates(cells) - positions(samples.X)).max(axis=1)
+    assert (shift[samples.y == 0] == 0).mean() > 0.99
     assert (shift[samples.y == 1] == 60).mean() > 0.9
+
+
+def test_a_mostly_undated_inventory_is_not_split_by_year(samples):
+    index = samples.X.index.to_frame(index=False)
+    index.loc[:200, "year"] = np.nan
+    undated = lsm.Samples(samples.X.set_axis(pd.MultiIndex.from_frame(index)), samples.y)
+    assert lsm.first_later_year(undated) is None
 
 
 def test_encoding_has_no_order_of_categories_and_no_seam_at_north(samples):

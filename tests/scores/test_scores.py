@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,3 +102,17 @@ def test_nearness_counts_landslides_by_a_road():
     assert lsm.nearness(samples, "road") == (0.1, 0.75)
     with pytest.raises(lsm.InputError, match="not a distance"):
         lsm.nearness(samples, "raod")
+
+
+def test_few_landslides_give_a_wide_interval():
+    others = np.linspace(0, 1, 1000)
+    assert area_estimate(np.array([0.8]), others)[2:] == (0, 1)
+    assert area_estimate(np.array([2.0, 3, 4]), others).low < 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "is_road"),
+    [("Dist_Road", True), ("roads", True), ("road_density", False), ("broadleaf", False)],
+)
+def test_only_a_distance_is_taken_for_the_roads(study, name, is_road):
+    assert bool(lsm.road_factor(replace(study, factors={name: lsm.Factor()}))) == is_road

@@ -86,7 +86,7 @@ def test_squares_outside_the_training_area_do_not_count_as_quiet(study, samples)
 def test_a_years_own_rain_wins_where_it_was_planted():
     study = lsm.open_study("synthetic:hong_kong", "small")
     q = lsm.detect_rain(study, lsm.draw_samples(study), 2000)
-    assert q.shape == (2, 3)
+    assert q.shape == (14, 3)
     assert q.loc[lsm.OWN_RAIN].mean() > q.loc[lsm.MEAN_RAIN].mean()
 
 
@@ -100,3 +100,17 @@ def test_collinearity_drops_one_of_a_pair():
 def test_gain_elimination_leads_with_the_planted_factors(samples):
     model = lsm.fit_models({"SVM": pipelines.wushan()["SVM"]}, samples)["SVM"]
     assert set(lsm.selected_factors(model)[:2]) == {"slope", "rock"}
+
+
+def test_smoothing_keeps_the_weights_of_a_factor_in_whole_grades():
+    grades = np.tile(np.arange(1.0, 7), 200)
+    y = ((grades % 2 == 0) & (np.arange(1200) < 600)) | (np.arange(1200) < 6)
+    X = pd.DataFrame({"grade": grades})
+    model = lsm.SmoothedWeights(classes=lsm.Classes(classes=6)).fit(X, y.astype(int))
+    assert model.decision_function(X[:6]) == pytest.approx(model.table_["weight"], abs=0.1)
+
+
+def test_a_class_without_landslides_never_weighs_above_zero():
+    X = pd.DataFrame({"rock": pd.Categorical(list("aaaaabcde" * 5))})
+    weights = lsm.ClassWeights().fit(X, (np.arange(45) % 9 < 4).astype(int)).weights_["rock"]
+    assert weights["a"] > 0 > weights.drop("a").max()

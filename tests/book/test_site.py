@@ -1,0 +1,84 @@
+"""The built site, opened from its folder in a browser."""
+
+import re
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+pytestmark = pytest.mark.site
+ROOT = Path(__file__).parents[2]
+SITE = ROOT / "_build" / "html"
+PAGES = re.findall(r"(?:file|root): (\S+)", (ROOT / "_toc.yml").read_text("utf-8"))
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "put Chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """A phone-sized page without a network, which fails its test if anything went wrong."""
+    context = browser.new_context(viewport={"width": 390, "height": 800}, offline=True)
+    page, faults = context.new_page(), []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("requestfailed", lambda request: faults.append(request.url[:200]))
+    page.on(
+        "request", lambda request: request.url.startswith("http") and faults.append(request.url)
+    )
+    yield page
+    context.close()
+    assert not faults
+
+
+@pytest.mark.parametrize("name", [*PAGES, "genindex"])
+def test_page(page, name):
+    page.goto((SITE / f"{name}.html").as_uri())
+    page.wait_for_function(
+        "[...document.querySelectorAll('.math')].every(m => m.querySelector('mjx-container'))"
+    )
+    assert not page.locator("mjx-merror, .stderr, .traceback, .problematic").count()
+    images = page.eval_on_selector_all(
+        "article img", "all => all.map(i => [i.naturalWidth, i.alt])"
+    )
+    assert all(width and alt for width, alt in images)
+    prose = page.eval_on_selector_all(
+        "article p, article li, .cell_output", "all => all.map(e => e.innerText)"
+    )
+    assert not re.findall(
+        r"\{\{|\$\$|\\frac|Warning|it/s|/(?:tmp|home|root|work)/", " ".join(prose)
+    )
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    for link in set(page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)")):
+        parts = urlsplit(link)
+        if parts.scheme == "file":
+            target = Path(url2pathname(parts.path))
+            assert target.is_file(), link
+            assert not parts.fragment or f'id="{parts.fragment}"' in target.read_text("utf-8"), link
+
+
+def test_search_finds_a_page(page):
+    page.goto(f"{(SITE / 'search.html').as_uri()}?q=applicability")
+    page.wait_for_selector("#search-results a[href*='compare']")
+
+
+@pytest.mark.real
+def test_the_map_draws_and_its_layers_switch(page):
+    page.goto((SITE / "chapters/compare/on-kaghan.html").as_uri())
+    frame = page.frame_locator("iframe")
+    picture = frame.locator(".bk-Canvas").first
+    picture.wait_for()
+    page.wait_for_timeout(1000)
+    before = picture.screenshot()
+    frame.get_by_label("uncertainty").check()
+    page.wait_for_timeout(1000)
+    assert picture.screenshot() != before
