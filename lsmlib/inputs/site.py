@@ -14,7 +14,7 @@ from lsmlib.core.grid import Grid
 from lsmlib.inputs.entries import Source
 
 MAX_CELLS = 250_000_000
-BAND_CELLS = 1_000_000
+BAND_CELLS = 250_000
 LONLAT = CRS.from_epsg(4326)
 _EARTH = Geod(ellps="WGS84")
 

@@ -64,7 +64,7 @@ def _write_raster(
     kind = {"dtype": "uint8", "nodata": 0} if colours else {"dtype": "float32", "nodata": np.nan}
     shape = {"height": grid.height, "width": grid.width, "count": 1}
     place = {"crs": grid.crs.to_wkt(), "transform": grid.transform}
-    with rasterio.Env(GDAL_CACHEMAX=128 * 2**20):
+    with rasterio.Env(GDAL_CACHEMAX=32 * 2**20):
         with rasterio.open(plain, "w", "GTiff", **shape, **place, **kind) as raster:
             if colours:
                 raster.write_colormap(1, colours)

@@ -124,10 +124,10 @@ def _table(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
 def _free_cells(study: Study, count: int, seed: int) -> NDArray:
     taken = np.unique(study.footprints["cell"].to_numpy())
     free = study.cells - len(taken)
-    if free < 20:
+    if free < 10:
         raise InputError(
             f"{study.name}: only {free} cells or rows have no landslide, and a model needs at "
-            "least 20. Widen the area, or add rows without a landslide."
+            "least 10. Widen the area, or add rows without a landslide."
         )
     ranks = np.sort(np.random.default_rng(seed).choice(free, min(count, free), replace=False))
     chosen, seen = [], 0

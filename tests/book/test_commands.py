@@ -37,6 +37,8 @@ def test_page(page, tmp_path):
     for name in subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
+    if page.stem == "README":
+        (tmp_path / ".venv").symlink_to(sys.prefix)
     script = "\n".join(
         c if kind == "bash" else f"python - <<'END'\n{c}END" for kind, c in blocks(page)
     )
