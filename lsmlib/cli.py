@@ -11,9 +11,10 @@ import yaml
 from lsmlib.catalog import open_study, study_file
 from lsmlib.core.errors import InputError
 from lsmlib.plots.maps import plot_check
-from lsmlib.runs.display import png_of
+from lsmlib.runs.display import png_of, skill_statement
 from lsmlib.runs.execute import execute_chapter
 from lsmlib.runs.parameters import CHAPTER_NAMES
+from lsmlib.runs.records import map_skill
 from lsmlib.runs.run import default_folder, study_name
 from lsmlib.studies.check import check_study
 from lsmlib.studies.datasets import DATASETS, dataset_files
@@ -85,11 +86,10 @@ def run(
     options = {"study": study, "output_dir": out, "seed": seed}
     given = {name: value for name, value in options.items() if value is not None}
     folder, metrics = execute_chapter(chapter, _parameters(context.args) | given)
-    scores = metrics.get("winner") or metrics["models"][metrics["mapped_model"]]
-    low, high = scores["auc_spatial_interval"]
     kind = " (synthetic)" if metrics["synthetic"] else ""
-    print(f"Mapped {metrics['study']}{kind} with {metrics['mapped_model']}.")
-    print(f"AUC on unseen regions: {scores['auc_spatial']:.3f} ({low:.3f} to {high:.3f}).")
+    picked = " The score counts the cost of picking it." if "winner" in metrics else ""
+    print(f"Mapped {metrics['study']}{kind} with {metrics['mapped_model']}.{picked}")
+    print(skill_statement(*map_skill(metrics)))
     print(f"Open {folder / 'report.html'}")
 
 

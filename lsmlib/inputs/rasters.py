@@ -102,6 +102,22 @@ def sample_values(raster: Raster) -> NDArray:
         return _read(file, raster.source, np.float64, out_shape=shape)
 
 
+def refuse_zero_fill(dem: Raster) -> None:
+    """Refuse a DEM whose zeros lie over 100 m below all its other heights: they are not sea."""
+    if dem.source.nodata is None:
+        heights = sample_values(dem)
+        if (heights == 0).any() and np.fmin.reduce(heights[heights != 0], initial=np.inf) > 100:
+            raise _untagged(dem.source, 0)
+
+
+def _untagged(source: Source, code: int) -> InputError:
+    return InputError(
+        f"{source} holds {code}, which looks like no data but is not tagged as such. If it is, "
+        f"write {{path: {source}, nodata: {code}}} in place of the file's name; "
+        "if not, `nodata: nan`."
+    )
+
+
 def _read(file: rasterio.DatasetReader, source: Source, dtype: type, **part: object) -> NDArray:
     band = source.band or 1
     stored = file.read(band, **part)
@@ -115,10 +131,7 @@ def _read(file: rasterio.DatasetReader, source: Source, dtype: type, **part: obj
         values = stored.astype(dtype, copy=False)
     values[blank] = np.nan
     if source.nodata is None and (code := untagged_nodata(values)) is not None:
-        raise InputError(
-            f"{source} holds {code}, which looks like no data but is not tagged as such. "
-            f"If it is, write {{path: {source}, nodata: {code}}}; if not, `nodata: nan`."
-        )
+        raise _untagged(source, code)
     scale, offset = file.scales[band - 1], file.offsets[band - 1]
     return values if (scale, offset) == (1, 0) else values * scale + offset
 

@@ -75,17 +75,19 @@ def _parse(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: there is no such study file. `lsmlib init FOLDER` drafts one.")
     if path.stat().st_size > 1e6:
         raise InputError(f"{path.name} is not a study file. `lsmlib init FOLDER` drafts one.")
+    text = read_text(path).replace("\xa0", " ").expandtabs(2)
+    wide = " Type : and , as on an English keyboard, not ： and ，." * bool(set(text) & set("：，"))
     try:
-        given = yaml.load(read_text(path).replace("\xa0", " ").expandtabs(2), _Loader)
+        given = yaml.load(text, _Loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path.name}, line {mark.line + 1}" if mark else path.name
         raise InputError(
             f"{where}: not valid YAML: {getattr(error, 'problem', error)}. Write each key once, "
-            "as `key: value`, indent with spaces, and put backslashes in single quotes."
+            f"as `key: value`, indent with spaces, and put backslashes in single quotes.{wide}"
         ) from None
     if not isinstance(given, dict):
-        raise InputError(f"{path.name}: a study file needs lines such as `dem: dem.tif`.")
+        raise InputError(f"{path.name}: a study file needs lines such as `dem: dem.tif`.{wide}")
     return {key: value for key, value in given.items() if value not in ("", "null", "~", {})}
 
 

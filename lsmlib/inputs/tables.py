@@ -22,8 +22,30 @@ MAX_ROWS = 1_000_000
 MAX_MEGABYTES = 150
 LONGITUDES = ("longitude", "lon", "long", "lng", "经度", "东经", "londd", "longdd", "longitud")
 LATITUDES = ("latitude", "lat", "纬度", "北纬", "latdd", "latitud")
-X_NAMES = (*LONGITUDES, "x", "easting", "east", "pointx", "xcoord", "xcoordinate", "utmx", "e")
-Y_NAMES = (*LATITUDES, "y", "northing", "north", "pointy", "ycoord", "ycoordinate", "utmy", "n")
+X_NAMES = (
+    *LONGITUDES,
+    "x",
+    "easting",
+    "east",
+    "pointx",
+    "xcoord",
+    "xcoordinate",
+    "utmx",
+    "x坐标",
+    "e",
+)
+Y_NAMES = (
+    *LATITUDES,
+    "y",
+    "northing",
+    "north",
+    "pointy",
+    "ycoord",
+    "ycoordinate",
+    "utmy",
+    "y坐标",
+    "n",
+)
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "<null>", "-", "--", "—", "–", "?")
 _HEAD = 200
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|合计|总计):?\s*", re.IGNORECASE)

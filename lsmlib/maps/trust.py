@@ -127,7 +127,8 @@ def _spread(shared: tuple, table: pd.DataFrame) -> dict[str, NDArray]:
     own = np.searchsorted(breaks, susceptibility(model, table).astype(np.float32), "right")
     indices = [susceptibility(each, table) for each in refits]
     same = [np.searchsorted(b, i, "right") == own for b, i in zip(limits, indices, strict=True)]
-    return {"uncertainty": np.std(indices, axis=0, ddof=1), "stability": np.mean(same, axis=0)}
+    spread = np.std(indices, axis=0, ddof=1, dtype=float).round(9)
+    return {"uncertainty": spread, "stability": np.mean(same, axis=0)}
 
 
 def _range(ranked: list, table: pd.DataFrame) -> dict[str, NDArray]:

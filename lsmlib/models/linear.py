@@ -87,7 +87,8 @@ class OneFactor(BaseEstimator):
         self.name = name
 
     def fit(self, X: Any, y: NDArray) -> Self:
-        """Do nothing."""
+        """Note the factor."""
+        self.selected_ = [self.name]
         return self
 
     def decision_function(self, X: Any) -> NDArray:

@@ -69,7 +69,7 @@ class Canvas:
         tall = (north - south) / (east - west)
         columns = min(count, columns or (1 if tall < 0.45 else 3 if tall > 1.05 else 2))
         columns = 2 if (count, columns) == (4, 3) else columns
-        height = min(5.6, WIDTH / columns * tall * 0.92)
+        height = np.clip(WIDTH / columns * tall * 0.92, 1.4, 5.6)
         width = np.clip(columns * height / tall + 0.5, 5.5, WIDTH)
         return panels(count, columns, height + 0.45, width)
 
@@ -77,7 +77,7 @@ class Canvas:
         """Return the cells' colours shaded by the terrain, and pale terrain around them."""
         shown = self.status == MAPPED if shown is None else shown
         light = self.shade[..., None]
-        inside = colours[..., :3] * (0.55 + 0.45 * light)
+        inside = colours[..., :3] * (0.68 + 0.32 * light)
         return (255 * np.where(shown[..., None], inside, 0.8 + 0.2 * light)).astype(np.uint8)
 
     def paint(self, axes: Axes, colours: NDArray, shown: NDArray | None = None) -> None:

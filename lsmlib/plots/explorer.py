@@ -51,7 +51,7 @@ def explorer_html(classes: ClassMap, surfaces: Mapping[str, Surface]) -> str:
             _key(kind.capitalize(), dict(zip(ends, colormaps[colours]([0.0, 1]), strict=True)))
         )
     x, y = study.coordinates(study.landslides["cell"].to_numpy()).T
-    layers["landslides"] = plot.scatter(x, y, size=2.5, color="black", line_color=None)
+    layers["landslides"] = plot.scatter(x, y, size=3, color="#00b0f0", line_color=None)
     boxes = CheckboxGroup(labels=list(layers), active=[0, len(layers) - 1], inline=True)
     boxes.stylesheets = [".bk-input-group { flex-wrap: wrap; }"]
     boxes.js_on_change("active", CustomJS(args={"layers": list(layers.values())}, code=SWITCH))

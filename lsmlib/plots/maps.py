@@ -23,7 +23,7 @@ from lsmlib.scores.validation import Validation
 from lsmlib.studies.check import Check
 
 GROUND = ListedColormap(colormaps["gist_earth"](np.linspace(0.45, 1, 256)) * 0.6 + 0.4)
-GAP = "#7b3294"
+GAP, RED = "#7b3294", "#b2182b"
 MEANINGS = {
     "susceptibility": "Susceptibility index",
     "uncertainty": "Standard deviation of the index",
@@ -38,33 +38,32 @@ def plot_study(study: Study) -> Figure:
     """Draw the terrain, the landslides, and the cells where a factor has no data."""
     canvas = Canvas.of(study)
     figure, (axes,) = canvas.panels(1)
-    keys: list[Any] = []
+    slides = study.landslides["cell"].to_numpy()
     if study.elevation:
-        heights = np.where(canvas.status == OUTSIDE, np.nan, study.elevation[canvas.part])
-        colours = _ground(axes, heights)
+        keys = _paint_ground(canvas, axes, study.elevation[canvas.part])
     else:
-        colours = np.tile(to_rgba(COLOURS[5]), (len(canvas.status), 1))
-        keys.append(Patch(color=COLOURS[5], label="rows without a landslide"))
-    if study.grid and (canvas.status == NO_DATA).any():
-        colours[canvas.status == NO_DATA] = to_rgba(GAP)
-        keys.append(Patch(color=GAP, label="a factor has no data"))
-    canvas.paint(axes, colours, canvas.status != OUTSIDE if study.grid else None)
-    places = study.coordinates(study.landslides["cell"].to_numpy())
-    _legend(figure, [_dots(axes, places, "landslides", "#b2182b"), *keys])
+        stable = canvas.status == MAPPED
+        stable[slides] = False
+        canvas.paint(axes, np.tile(to_rgba(COLOURS[5]), (len(stable), 1)), stable)
+        keys = [Patch(color=COLOURS[5], label="rows without a landslide")]
+    _legend(figure, [_dots(axes, study.coordinates(slides), "landslides", RED), *keys])
     return figure
 
 
 @styled
 def plot_check(check: Check) -> Figure:
-    """Draw a checked study's landslides over its DEM."""
-    heights = np.ones((2, 2)) * np.nan if check.elevation is None else check.elevation
-    size = (check.bounds[2] - check.bounds[0]) / heights.shape[1]
-    status = np.where(np.isnan(heights), OUTSIDE, MAPPED)
-    canvas = Canvas(None, status, hillshade(heights, size), check.bounds, check.synthetic)
+    """Draw a checked study's area and landslides, the dropped ones too, over its DEM."""
+    heights = np.full((2, 2), np.nan) if check.elevation is None else check.elevation
+    status = np.full(heights.shape, OUTSIDE) if check.status is None else check.status
+    shade = hillshade(heights, (check.bounds[2] - check.bounds[0]) / heights.shape[1])
+    canvas = Canvas(None, status, shade, check.bounds, check.synthetic)
     figure, (axes,) = canvas.panels(1)
-    canvas.paint(axes, np.ones((2, 2, 4)) if check.elevation is None else _ground(axes, heights))
+    keys = _paint_ground(canvas, axes, heights)
     axes.set_title(short(check.name, 60))
-    _legend(figure, [_dots(axes, np.column_stack([check.x, check.y]), "landslides", "#b2182b")])
+    keys.insert(0, _dots(axes, np.column_stack([check.x, check.y]), "usable landslides", RED))
+    if check.lost is not None and len(check.lost):
+        keys.append(_dots(axes, check.lost, "dropped landslides", COLOURS[0]))
+    _legend(figure, keys)
     return figure
 
 
@@ -150,10 +149,17 @@ def plot_folds(study: Study, validation: Validation) -> Figure:
     return figure
 
 
-def _ground(axes: Axes, heights: NDArray) -> NDArray:
-    scale = ScalarMappable(Normalize(np.nanmin(heights), np.nanmax(heights)), GROUND)
-    axes.figure.colorbar(scale, ax=axes, label="Elevation (m)", shrink=0.6)
-    return scale.to_rgba(heights)
+def _paint_ground(canvas: Canvas, axes: Axes, heights: NDArray) -> list[Any]:
+    """Colour the study area by height, and its gaps; return the legend's keys."""
+    inside, gaps = canvas.status != OUTSIDE, canvas.status == NO_DATA
+    known = heights[inside & ~np.isnan(heights)]
+    scale = ScalarMappable(Normalize(min(known, default=0), max(known, default=1)), GROUND)
+    if len(known):
+        axes.figure.colorbar(scale, ax=axes, label="Elevation (m)", shrink=0.7, aspect=15)
+    colours = scale.to_rgba(heights)
+    colours[gaps] = to_rgba(GAP)
+    canvas.paint(axes, colours, inside)
+    return [Patch(color=GAP, label="a factor has no data")] if gaps.any() else []
 
 
 def _apart(count: int) -> NDArray:

@@ -30,6 +30,24 @@ def listing(names: Any, empty: str = "none") -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
+def skill_statement(area: float, low: float, high: float) -> str:
+    """Say what an AUC in spatial folds, and its interval, amount to.
+
+    >>> skill_statement(0.52, 0.47, 0.57)[:22]
+    'This map has no skill '
+    """
+    score = f"{area:.2f} (95% interval {max(0, low):.2f} to {min(1, high):.2f})"
+    if low <= 0.5:
+        return (
+            f"This map has no skill that the data can show: its AUC in spatial folds, {score}, "
+            "cannot be told from the 0.5 of a coin. Do not plan by it."
+        )
+    return (
+        f"In regions that it has not seen, the method ranks a landslide above other ground "
+        f"{area:.0%} of the time: its AUC in spatial folds is {score}."
+    )
+
+
 def show_table(table: pd.DataFrame | pd.Series, caption: str) -> None:
     """Show a table under its caption, folded if it is long."""
     frame = pd.DataFrame(table)

@@ -7,6 +7,7 @@ from typing import Any
 
 import nbformat
 import papermill
+import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
@@ -24,6 +25,8 @@ class OwnKernel(AsyncKernelManager):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+        if zmq.has("curve"):
+            self.transport_encryption = "auto"
 
 
 def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, dict[str, Any]]:
@@ -37,6 +40,7 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
     with publishing(folder) as staging:
         notebook = _execute(chapter, {**parameters, "output_dir": str(staging)})
         _name_folder(notebook, str(staging), str(folder))
+        _drop_progress_bars(notebook)
         nbformat.write(notebook, staging / "report.ipynb")
         (staging / "report.html").write_text(report_html(notebook, f"{name}: {chapter}"), "utf-8")
     return folder, json.loads((folder / "metrics.json").read_bytes())
@@ -55,6 +59,12 @@ def _execute(chapter: str, parameters: dict[str, Any]) -> nbformat.NotebookNode:
         if error.ename in ("InputError", "OSError"):
             raise InputError(error.evalue) from None
         raise
+
+
+def _drop_progress_bars(notebook: nbformat.NotebookNode) -> None:
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [out for out in cell.outputs if not out.get("text", "").startswith("\r")]
 
 
 def _name_folder(notebook: nbformat.NotebookNode, staging: str, folder: str) -> None:

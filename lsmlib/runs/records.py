@@ -64,6 +64,12 @@ def spatial_metrics(area: float, low: float, high: float) -> dict[str, Any]:
     return {"auc_spatial": area, "auc_spatial_interval": interval}
 
 
+def map_skill(metrics: Mapping[str, Any]) -> tuple[float, ...]:
+    """Return the spatial AUC to quote for a run's map, and the limits of its interval."""
+    scores = metrics.get("winner") or metrics["models"][metrics["mapped_model"]]
+    return scores["auc_spatial"], *scores["auc_spatial_interval"]
+
+
 def write_json(path: Path, record: Mapping[str, Any]) -> None:
     """Write strict JSON in UTF-8."""
     text = json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False)

@@ -15,7 +15,7 @@ figure { margin: 1rem 0; } img { background: white; }
 table { border-collapse: collapse; font-size: .85rem; }
 th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #8884; }
 tbody th { text-align: left; } summary { cursor: pointer; }
-pre, .math { overflow-x: auto; } pre { background: #8881; padding: .5rem; font-size: .8rem; }
+pre, .math { overflow: auto hidden; } pre { background: #8881; padding: .5rem; font-size: .8rem; }
 .lsm-caption, summary { font-size: .9rem; opacity: .85; }
 """
 
@@ -50,7 +50,5 @@ def _output(output: NotebookNode) -> str:
     data = output.get("data", {})
     if "text/html" in data:
         return data["text/html"]
-    # A carriage return takes back the line before it, which is how progress bars erase themselves.
-    lines = (line.rpartition("\r")[2] for line in output.get("text", "").split("\n"))
-    text = data.get("text/plain") or "\n".join(lines).strip()
+    text = data.get("text/plain") or output.get("text")
     return f"<pre>{escape(text)}</pre>" if text else ""

@@ -15,11 +15,12 @@ from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
 from lsmlib.plots.maps import plot_study
 from lsmlib.runs import records
-from lsmlib.runs.display import csv_of, listing, say, show_figure, show_table
+from lsmlib.runs.display import csv_of, listing, say, show_figure, show_table, skill_statement
 from lsmlib.runs.parameters import notebook_parameters
 from lsmlib.runs.publish import check_folder, publishing
 from lsmlib.scores.validation import Validation
 from lsmlib.statistics.ranking import Estimate
+from lsmlib.studies.inventory import inventory_cautions
 
 
 def study_name(chapter: str, study: str) -> str:
@@ -77,6 +78,8 @@ class Run:
         say(f"Its {len(study.factors)} factors are {listing(study.factors)}.")
         dropped = listing(f"{count:,} ({reason})" for reason, count in study.dropped.items())
         say(f"Of {counts['read']:,} landslides, {counts['used']:,} are used. Dropped: {dropped}.")
+        for caution in inventory_cautions(study.coordinates(study.landslides["cell"].to_numpy())):
+            say(caution)
         if study.missing:
             gaps = listing(f"{count:,} for {name}" for name, count in study.missing.items())
             say(f"Cells or rows without data are not mapped: {gaps}.")
@@ -147,5 +150,7 @@ class Run:
             record = records.provenance(self.parameters, study.inputs)
             records.write_json(staging / "provenance.json", record)
             written = sorted(path.name for path in staging.iterdir())
+        if not winner:  # The comparison's summary has said this.
+            say(skill_statement(*records.map_skill(metrics)))
         shown = [name for name in written if not name.endswith((".qml", ".xml"))]
         say(f"The output folder now holds {listing(shown)}. Mapped model: {classes.surface.name}.")

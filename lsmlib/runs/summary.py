@@ -3,50 +3,38 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 
+import pandas as pd
+
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
 from lsmlib.plots.explorer import explorer_html
-from lsmlib.runs.display import listing, show_html
+from lsmlib.runs.display import listing, show_html, skill_statement
 from lsmlib.statistics.ranking import Estimate
 
-
-def skill_statement(skill: Estimate) -> str:
-    """Say what an AUC on unseen regions amounts to.
-
-    >>> skill_statement(Estimate(0.52, 0.02, 0.47, 0.57))[:22]
-    'This map has no skill:'
-    """
-    score = f"{skill.value:.2f} (95% interval {max(0, skill.low):.2f} to {min(1, skill.high):.2f})"
-    if skill.low <= 0.5:
-        return (
-            f"This map has no skill: its AUC on unseen regions, {score}, cannot be told from "
-            "the 0.5 of a coin. Do not plan by it."
-        )
-    return (
-        f"In regions that it has not seen, the method ranks a landslide above other ground "
-        f"{skill.value:.0%} of the time: an AUC of {score}."
-    )
+FIXED = "This entry learns nothing, so its refits cannot differ and its uncertainty says nothing."
 
 
 def show_summary(
     classes: ClassMap,
     skill: Estimate,
     surfaces: Mapping[str, Surface],
-    leading: Sequence[str],
+    importance: pd.Series,
     cautions: Sequence[str],
 ) -> None:
     """Show what a reader must know before using the map."""
     study = classes.surface.study
     whole, cells = "area" if study.grid else "rows without a landslide", classes.cells.sum(axis=0)
+    leading = listing(importance[importance > 0].index[:3], "no factor")
     points = [
         *(["This study is synthetic: it is not a real place."] if study.synthetic else []),
-        skill_statement(skill),
+        skill_statement(skill.value, skill.low, skill.high),
         f"The map comes from the entry {classes.surface.name}, fitted on {study.name}'s "
-        f"landslides. It leans most on {listing(leading)}.",
+        f"landslides. It leans most on {leading}.",
         f"The class {classes.names[-1]} covers {cells[-1] / cells.sum():.0%} of the {whole}. On "
         f"average {surfaces['stability'].values().mean():.0%} of refits give a place its class.",
         f"{1 - surfaces['applicability'].values().mean():.1%} of the map is unlike the "
         "training data. The score does not hold there.",
+        *([] if surfaces["uncertainty"].values().any() else [FIXED]),
         *cautions,
         "The index ranks places. It is not a probability of failure, says nothing of when or how "
         "far a slope will move, and does not replace a site investigation.",

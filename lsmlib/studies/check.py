@@ -14,6 +14,7 @@ from lsmlib.core.grid import Grid
 from lsmlib.core.study import Study
 from lsmlib.inputs.problems import Problems
 from lsmlib.inputs.study_file import read_study_file
+from lsmlib.studies.inventory import inventory_cautions
 from lsmlib.studies.load import hash_inputs, load_study, no_factors, study_path
 from lsmlib.studies.survey import Survey, survey
 
@@ -33,6 +34,8 @@ class Check:
     elevation, bounds
         The DEM, thinned to at most 1,000 cells a side, and the west, south, east and north
         edges to draw it at. A table study has no elevation, and the bounds of its points.
+    status, lost
+        The status of the thinned cells, and x and y of the dropped landslides.
     """
 
     name: str
@@ -47,6 +50,8 @@ class Check:
     y: NDArray
     elevation: NDArray | None
     bounds: tuple[float, float, float, float]
+    status: NDArray | None = None
+    lost: NDArray | None = None
     synthetic: bool = False
 
     @property
@@ -70,6 +75,7 @@ class Check:
             f"Factors: {len(self.factors)}",
             *(f"  {name}: {_describe(factor)}" for name, factor in self.factors.items()),
             *(f"  {name} is left out: {reason}" for name, reason in self.left_out.items()),
+            *(f"Caution: {text}" for text in inventory_cautions(np.column_stack([self.x, self.y]))),
         ]
         return "\n".join(lines)
 
@@ -96,9 +102,9 @@ def check_study(path: str | Path) -> Check:
         return _of_table(load_study(path))
     with tempfile.TemporaryDirectory() as folder:
         surveyed = survey(file, hash_inputs(file, problems), problems, Path(folder))
-    if not surveyed.factors:
-        raise no_factors(str(file.name), surveyed.left_out)
-    return replace(_of_survey(str(file.name), surveyed), synthetic=file.synthetic)
+        if not surveyed.factors:
+            raise no_factors(str(file.name), surveyed.left_out)
+        return replace(_of_survey(str(file.name), surveyed), synthetic=file.synthetic)
 
 
 def _of_table(study: Study) -> Check:
@@ -120,4 +126,7 @@ def _of_survey(name: str, found: Survey) -> Check:
     )
     x, y = grid.centres(placed.landslides["cell"]).T
     counts = (coverage.cells, found.factors, placed.dropped, coverage.missing, found.left_out)
-    return Check(name, grid.crs, grid, *counts, x, y, elevation, picture.bounds)
+    status = coverage.status[middle::step, middle::step]
+    return Check(
+        name, grid.crs, grid, *counts, x, y, elevation, picture.bounds, status, placed.lost
+    )

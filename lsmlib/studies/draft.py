@@ -26,6 +26,7 @@ _ZONES = r"\bzones?\b|\bregions?\b|分区"
 _CLASSES = r"cover|land ?use|lulc|geol|lith|soil|rock|class|type|code|岩|地质|土地|土壤|类型"
 _CLASS_COLUMN = r"lith|unit|name|class|type|zone|region|formation|岩|名称|类型"
 _RESULT = r"suscept|\blsm|hazard|predict|truth|易发"
+_DERIVED = r"shade|阴影|^(坡度|坡向|(平面|剖面)曲率)$"
 _RAIN = r"rain|precip|\bmm\b|降雨|降水|雨量"
 _DATE = r"date|year|\byr\b|日期|年|时间"
 _ID = r"\b(f|o|geo|object)?id\b|\bno\b|index|编号|序号|count|area|volume|length|width"
@@ -63,7 +64,8 @@ def _refuse(folder: Path, found: list[Found], unread: list[str]) -> list[str]:
     seen = ", ".join(file.path for file in found) or "nothing"
     raise InputError(
         f"{folder} needs a DEM and a file of landslides, or a table with coordinates and a 0/1 "
-        f"column named label. It holds: {seen}. Put `dem` and `landslides` in their names.",
+        f"column named label. It holds: {seen}. Put `dem` and `landslides` in their names, "
+        "or write study.yml yourself, with the lines `dem: FILE` and `inventory: FILE`.",
         *unread,
     )
 
@@ -129,7 +131,9 @@ def _has_role(file: Found) -> bool:
 
 def _looks_like_heights(file: Found) -> bool:
     sample = np.asarray(file.sample)
-    return len(np.unique(sample)) > 50 and not _says("slope|aspect|shade|dist|" + _RAIN, file.name)
+    return len(np.unique(sample)) > 50 and not _says(
+        f"slope|aspect|dist|{_DERIVED}|{_RAIN}", file.name
+    )
 
 
 def _free_name(wish: str, taken: dict) -> str:
@@ -160,7 +164,10 @@ def _factor(file: Found) -> tuple[dict | None, str]:
     if _says(f"{_LANDSLIDE}|{_RESULT}", file.name):
         return None, "by its name it is made from landslides, so it must not be a factor."
     if file.sample is not None:
-        if _says(f"{_DEM}|shade|{_BOUNDARY}", file.name) or file.name.lower() in DEFAULT_FACTORS:
+        if (
+            _says(f"{_DEM}|{_DERIVED}|{_BOUNDARY}", file.name)
+            or file.name.lower() in DEFAULT_FACTORS
+        ):
             return None, "the terrain factors cover it. To use it, add it as a raster factor."
         distinct = np.unique(file.sample)
         most = MAX_CATEGORIES if file.has_class_names or _says(_CLASSES, file.name) else 30

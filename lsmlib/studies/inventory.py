@@ -1,5 +1,6 @@
 """Putting landslides on cells. Each is either used, or counted as dropped with a reason."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,20 +18,22 @@ from lsmlib.factors.shapes import simple_parts
 from lsmlib.inputs import columns
 from lsmlib.inputs.entries import Inventory
 from lsmlib.inputs.features import Features, read_features
-from lsmlib.inputs.tables import Table
+from lsmlib.inputs.tables import Table, plain
 
 MIN_LANDSLIDES = 10
 NO_PLACE, OFF_AREA, LACKS_DATA = "no coordinates", "outside the study area", "a factor has no data"
 LABEL_NAMES = ("label", "landslide", "is_landslide", "presence", "lslpts", "class", "target")
+_LABEL_WORDS = r"(is|has)?(land)?slides?(yn|01|label|flag)?|(是否)?(发生|为)?(滑坡|灾害)点?|标签"
 
 
 @dataclass(frozen=True)
 class Placed:
-    """The ``landslides``, ``footprints`` and ``dropped`` of a study."""
+    """A study's ``landslides``, ``footprints`` and ``dropped``, and where ``lost`` ones lie."""
 
     landslides: pd.DataFrame
     footprints: pd.DataFrame
     dropped: dict[str, int]
+    lost: NDArray
 
 
 def read_inventory(inventory: Inventory) -> tuple[Features, NDArray]:
@@ -57,7 +60,8 @@ def read_inventory(inventory: Inventory) -> tuple[Features, NDArray]:
 
 def label_column(table: Table) -> str | None:
     """Return a column that by its name and its values tells landslides from other rows."""
-    for name in filter(None, map(table.find, LABEL_NAMES)):
+    alike = [name for name in table.rows.columns if re.fullmatch(_LABEL_WORDS, plain(name))]
+    for name in filter(None, [*map(table.find, LABEL_NAMES), *alike]):
         try:
             if len(np.unique(columns.labels(table, name))) == 2:
                 return name
@@ -127,7 +131,8 @@ def place_landslides(
     nearest = pd.Series(offsets).groupby(landslide).idxmin()
     landslides = {"cell": cells[nearest], "year": years[used], "group": _groups(landslide, cells)}
     footprints = pd.DataFrame({"landslide": landslide, "cell": cells})
-    return Placed(pd.DataFrame(landslides), footprints, dropped)
+    lost = shapely.get_coordinates(shapely.centroid(np.delete(geometries, used)))
+    return Placed(pd.DataFrame(landslides), footprints, dropped, lost)
 
 
 def _groups(landslide: NDArray, cells: NDArray) -> NDArray:
@@ -136,6 +141,21 @@ def _groups(landslide: NDArray, cells: NDArray) -> NDArray:
     count = landslide.max() + 1
     links = coo_array((np.ones(len(cells)), (landslide, landslide[first][cell])), (count, count))
     return connected_components(links, directed=False)[1].astype(np.int64)
+
+
+def inventory_cautions(places: NDArray) -> list[str]:
+    """Say what is doubtful about usable landslides at these positions."""
+    count, distinct, found = len(places), len(np.unique(places, axis=0)), []
+    if distinct < count / 2:
+        found.append(
+            f"The {count:,} landslides lie in only {distinct:,} different cells or places. Are "
+            "their coordinates rounded, or the cells too large?"
+        )
+    if distinct < 50:
+        found.append(
+            f"With landslides in only {distinct} places, a map is little more than a guess."
+        )
+    return found
 
 
 def count_reasons(reasons: NDArray) -> dict[str, int]:

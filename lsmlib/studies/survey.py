@@ -14,7 +14,7 @@ from lsmlib.factors.store import Hashes, Store, Stored
 from lsmlib.inputs.entries import Dem, StudyFile
 from lsmlib.inputs.features import place
 from lsmlib.inputs.problems import Problems
-from lsmlib.inputs.rasters import metres_per_height_unit, open_raster
+from lsmlib.inputs.rasters import metres_per_height_unit, open_raster, refuse_zero_fill
 from lsmlib.inputs.site import Site, choose_grid
 from lsmlib.studies.coverage import CONSTANT, Coverage, find_coverage, varies_where_mapped
 from lsmlib.studies.inventory import Placed, place_landslides, read_inventory
@@ -68,6 +68,7 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
 def _ground(dem: Dem, cell_size: float | None, hashes: Hashes) -> Ground:
     raster = open_raster(dem)
     grid = choose_grid(dem, raster.crs, raster.transform, raster.shape, cell_size)
+    refuse_zero_fill(raster)
     store = Store(grid, hashes)
     heights = elevation_layer(store, raster, metres_per_height_unit(raster, dem))
     return Ground(Site(grid, raster.crs), store, heights)

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import lsmlib as lsm
 from lsmlib.papers import pipelines
-from lsmlib.runs.summary import skill_statement
+from lsmlib.runs.display import skill_statement
 from lsmlib.scores.curves import ranking_curve
 from lsmlib.statistics.ranking import area_estimate
 
@@ -57,7 +57,8 @@ def test_no_entry_of_the_contest_finds_skill_in_scattered_landslides(scattered):
     entries = lsm.contest_entries(scattered)
     found = lsm.cross_validate(entries, samples, folds=3)
     assert found.summary()["AUC"].to_numpy() == pytest.approx(0.5, abs=0.05)
-    assert "no skill" in skill_statement(lsm.winner_estimate(found, list(entries)))
+    skill = lsm.winner_estimate(found, list(entries))
+    assert "no skill" in skill_statement(skill.value, skill.low, skill.high)
 
 
 def test_test_labels_cannot_reach_a_folds_model(study, samples):

@@ -138,3 +138,33 @@ def test_a_study_with_only_constant_factors(valley):
     valley.raster("dem.tif", np.full(valley.shape, 100))
     with pytest.raises(InputError, match="every factor is constant"):
         valley.load()
+
+
+def test_a_dem_filled_with_zeros_beside_mountains_is_refused(valley):
+    filled = valley.z.copy()
+    filled[:5] = 0
+    valley.raster("dem.tif", filled)
+    with pytest.raises(InputError, match=r"holds 0.*nodata: 0"):
+        valley.load()
+    assert valley.load(dem={"path": "dem.tif", "nodata": 0}).cells == 55 * 50
+
+
+def test_stable_points_under_a_chinese_heading_are_not_taken_for_landslides(valley):
+    x, y = valley.points.T
+    valley.table("slides.csv", **{"X坐标": x, "Y坐标": y, "是否滑坡": [1, 0] * 15})
+    with pytest.raises(InputError, match="label: 是否滑坡"):
+        valley.load()
+    assert len(valley.load(inventory={"path": "slides.csv", "label": "是否滑坡"}).landslides) == 15
+
+
+def test_rounded_coordinates_get_a_caution(valley):
+    x, y = valley.points.T // 500 * 500 + 100
+    valley.table("slides.csv", x=x, y=y)
+    assert "Are their coordinates rounded" in repr(check_study(valley.write()))
+
+
+def test_full_width_punctuation_is_named(valley):
+    path = valley.write()
+    path.write_text("dem：dem.tif", "utf-8")
+    with pytest.raises(InputError, match="English keyboard"):
+        check_study(path)
