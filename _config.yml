@@ -15,12 +15,22 @@ parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath, substitution]
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx-mathjax-offline
-    - lsmlib.book.extension
   config:
+    # Jupyter Book's own list would add Thebe, whose script fails on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_external_toc
+      - sphinxcontrib.bibtex
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx-mathjax-offline
+      - lsmlib.book.extension
+    html_context: {default_mode: auto}
+    html_use_index: false
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     myst_heading_anchors: 3
@@ -38,5 +48,7 @@ sphinx:
     # Summaries of search results are fetched, which a browser forbids in a local folder.
     html_show_search_summary: false
     html_theme_options:
+      # The hidden top bar has a second menu button, which takes the visible one's handler.
+      navbar_persistent: []
       navigation_with_keys: false
       launch_buttons: {}

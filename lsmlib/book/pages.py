@@ -13,6 +13,11 @@ from lsmlib.claims.register import TITLES
 from lsmlib.runs.display import png_of
 from lsmlib.studies.datasets import DATASETS, DataUnavailable, dataset_study
 
+ONE_RUN = (
+    "This page is one run at the notebook's defaults. The [verdicts](../verdicts.ipynb) draw other "
+    "samples and folds, so a borderline result can fall the other way there."
+)
+
 
 def reachable_datasets() -> list[str]:
     """Return the real data sets that are here, or can be downloaded now."""
@@ -46,7 +51,7 @@ def real_page(method: Path, dataset: str, reachable: bool) -> nbformat.NotebookN
     credit = f"The data set: {about.title}. See its [credit and terms](../guide/datasets.md)."
     if reachable:
         opening = notebook.cells[0].source.partition("\n\n")[2]
-        notebook.cells[0].source = f"{title}{credit}\n\n{opening}"
+        notebook.cells[0].source = f"{title}{credit} {ONE_RUN}\n\n{opening}"
     else:
         notebook.cells = [
             new_markdown_cell(

@@ -37,7 +37,8 @@ def passages(cover: Path | None) -> dict[str, str]:
         "cover": _cover(cover),
         "contest": markdown_table(verdicts.contest_table(), "entry"),
         "our_entry": markdown_table(verdicts.entry_table(), "data set"),
-        "our_entry_reading": verdicts.entry_sentence(),
+        "our_entry_reading": verdicts.aim_sentence(),
+        "contest_reading": verdicts.contest_sentence(),
         "parameters": _parameters(),
         "versions": markdown_table(pd.Series(versions()).to_frame("version"), "package"),
         "api": _api(),
@@ -53,9 +54,11 @@ def headline() -> str:
     table["numbers that match"] = [f"{counts.iloc[:, 0][p]} of {checked[p]}" for p in table.index]
     return (
         f"Each paper's claims were tested on five real data sets. {verdicts.tally_sentence()} "
-        "The last column counts the printed numbers that can be checked against the paper "
+        f"{verdicts.tally_sentence(scheme='random')} The table counts the spatial tests, the "
+        "harder kind, in which a small gain easily goes unseen. "
+        "Its last column counts the printed numbers that can be checked against the paper "
         f"itself.\n\n{markdown_table(table.rename(index=TITLES), 'paper')}\n\n"
-        f"{verdicts.entry_sentence()}"
+        f"{verdicts.contest_sentence()}"
     )
 
 
@@ -100,7 +103,7 @@ def _parameters() -> str:
     for title, entries in parts.items():
         rows = {f"`{name}`": [f"`{e['default']}`", e["help"]] for name, e in entries.items()}
         table = pd.DataFrame(rows, ["Default", "Meaning"]).T
-        sections.append(f"```{{rubric}} {title}\n```\n\n{markdown_table(table, 'Name')}")
+        sections.append(f"**{title}**\n\n{markdown_table(table, 'Name')}")
     return "\n\n".join(sections)
 
 

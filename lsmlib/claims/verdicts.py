@@ -12,7 +12,12 @@ from lsmlib.runs.display import listing
 from lsmlib.statistics.ranking import fold_estimate
 from lsmlib.studies.datasets import DATASETS
 
-SHORT = {HOLDS: "holds", REVERSED: "reversed", NO_DIFFERENCE: "no difference", UNTESTED: "untested"}
+SHORT = {
+    HOLDS: "▲ HOLDS",
+    REVERSED: "▼ REVERSED",
+    NO_DIFFERENCE: "no difference",
+    UNTESTED: "untested",
+}
 MOST_BEHIND, LEAD_ON_RASTERS = 0.005, 0.02
 
 
@@ -55,7 +60,8 @@ def claim_sentence(claim: Claim) -> str:
     for outcome in SHORT:
         where = [dataset for dataset in DATASETS if verdict(claim, dataset).outcome == outcome]
         if where:
-            places = "all five data sets" if len(where) == len(DATASETS) else listing(where)
+            every = "all five" if outcome in (HOLDS, REVERSED) else "any of the five"
+            places = f"{every} data sets" if len(where) == len(DATASETS) else listing(where)
             parts.append(f"{outcome.removesuffix(' here')} on {places}")
     return f"It {'; it '.join(parts)}."
 
@@ -100,13 +106,20 @@ def entry_table() -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
-def entry_sentence() -> str:
-    """Say how our entry fares against the best of the papers' pipelines."""
-    table = entry_table()
-    leads, short = table["our lead"], table.index[~table["met"].astype(bool)]
-    aim = f"It falls short of our aim on {listing(short)}." if len(short) else "It meets our aim."
+def contest_sentence() -> str:
+    """Say how a plain baseline, and our entry, fare against the best of the papers' pipelines."""
+    areas, entry = contest_table(), entry_table()
+    plain = (areas.loc["logistic regression"] > areas.loc[list(TITLES)].max()).sum()
+    leads, sure = entry["our lead"], entry.index[entry["low"] > 0]
+    certainty = f"is beyond chance on {listing(sure)}" if len(sure) else "may be chance on each"
     return (
-        f"Our own entry's AUC differs from the best paper's by {leads.min():+.3f} to "
-        f"{leads.max():+.3f}; the 95% interval lies above 0 on {(table['low'] > 0).sum()} of the "
-        f"{len(table)} data sets. {aim}"
+        f"On the same spatial folds, plain logistic regression scores above all five papers' "
+        f"methods on {plain} of the {len(entry)} data sets. Our own blend's lead over the best "
+        f"paper is {leads.min():+.3f} to {leads.max():+.3f} in AUC, which {certainty}."
     ).replace(" -0", " −0")
+
+
+def aim_sentence() -> str:
+    """Say where our entry falls short of our aim."""
+    short = [name for name, met in entry_table()["met"].items() if not met]
+    return f"It falls short on {listing(short)}." if short else "Its mean scores meet that aim."

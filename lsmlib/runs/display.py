@@ -34,12 +34,17 @@ def skill_statement(area: float, low: float, high: float) -> str:
     """Say what an AUC in spatial folds, and its interval, amount to.
 
     >>> skill_statement(0.52, 0.47, 0.57)[:22]
-    'This map has no skill '
+    'This map has no skill:'
     """
     score = f"{area:.2f} (95% interval {max(0, low):.2f} to {min(1, high):.2f})"
+    if low <= 0.5 and area >= 0.6:
+        return (
+            f"This map's skill is not established: its AUC in spatial folds, {score}, varies so "
+            "much between regions that the 0.5 of a coin cannot be ruled out. Do not plan by it."
+        )
     if low <= 0.5:
         return (
-            f"This map has no skill that the data can show: its AUC in spatial folds, {score}, "
+            f"This map has no skill: its AUC in spatial folds, {score}, "
             "cannot be told from the 0.5 of a coin. Do not plan by it."
         )
     return (

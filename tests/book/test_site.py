@@ -40,7 +40,7 @@ def page(browser):
     assert not faults
 
 
-@pytest.mark.parametrize("name", [*PAGES, "genindex"])
+@pytest.mark.parametrize("name", PAGES)
 def test_page(page, name):
     page.goto((SITE / f"{name}.html").as_uri())
     page.wait_for_function(
@@ -64,6 +64,13 @@ def test_page(page, name):
             target = Path(url2pathname(parts.path))
             assert target.is_file(), link
             assert not parts.fragment or f'id="{parts.fragment}"' in target.read_text("utf-8"), link
+
+
+def test_the_menu_opens_on_a_phone(page):
+    page.goto((SITE / "chapters/index.html").as_uri())
+    page.locator(".primary-toggle:visible").click()
+    page.get_by_role("link", name="Glossary").click()
+    page.wait_for_url("**/glossary.html")
 
 
 def test_search_finds_a_page(page):
