@@ -5,6 +5,7 @@ import math
 from benchmarks.inputs import twin_file
 from benchmarks.measure import Check, Result, speed
 from benchmarks.processes import Run, run_script
+from lsmlib.statistics.auc_error import auc_standard_error
 from lsmlib.twins.write import twin_study
 
 
@@ -27,8 +28,5 @@ def run(cells: int | None) -> Result:
 
 
 def _standard_error(run: Run) -> float:
-    """Return the standard error of a ROC area by Hanley and McNeil's formula."""
-    area, (others, slides) = run.auc, run.test_rows
-    first, second = area / (2 - area) - area**2, 2 * area**2 / (1 + area) - area**2
-    spread = area * (1 - area) + (slides - 1) * first + (others - 1) * second
-    return math.sqrt(spread / (slides * others))
+    others, slides = run.test_rows
+    return float(auc_standard_error(run.auc, slides, others))

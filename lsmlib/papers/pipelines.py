@@ -1,8 +1,8 @@
 """Each paper's method as scikit-learn pipelines, with the variants that the paper compares.
 
-The chapters' notebooks build the same pipelines step by step. These copies, at the papers' own
-settings, are what the claims and the contest refit. In each, ``inner`` is the kind of fold on
-which a method makes its own choices.
+The claims and the contest refit these, at the papers' own settings. A chapter's notebook chains
+the same steps in the reader's sight, and a test holds the two to the same predictions. In each,
+``inner`` is the kind of fold on which a method makes its own choices.
 """
 
 from typing import Any

@@ -29,10 +29,13 @@ def report_html(notebook: NotebookNode, title: str) -> str:
             parts = [markdown.render(cell.source)]
         else:
             parts = [_output(output) for output in cell.get("outputs", [])]
-        if "summary" in cell.metadata.get("tags", []):
+        tags = cell.metadata.get("tags", [])
+        if "summary" in tags:
             first += parts
         elif cell.cell_type == "code":
-            code = f"<details><summary>Code</summary><pre>{escape(cell.source)}</pre></details>"
+            code = f"<pre>{escape(cell.source)}</pre>"
+            if not any(tag.endswith("parameters") for tag in tags):
+                code = f"<details><summary>Code</summary>{code}</details>"
             rest += [code, *parts]
         else:
             rest += parts

@@ -38,11 +38,6 @@ class DataUnavailable(InputError):
     """A real data set is not on this computer, and cannot be downloaded."""
 
 
-def is_available(name: str) -> bool:
-    """Tell whether all of a data set's files are on this computer. Nothing is downloaded."""
-    return all(_local(source) for source in _sources(name))
-
-
 def dataset_files(name: str) -> dict[str, Path]:
     """Return a real data set's files by name, verified, downloading them if need be.
 

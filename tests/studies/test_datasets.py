@@ -11,13 +11,18 @@ import pytest
 import rasterio
 
 from lsmlib.core.errors import InputError
+from lsmlib.core.folders import cache_folder
 from lsmlib.core.study import MAPPED
 from lsmlib.studies import datasets
-from lsmlib.studies.datasets import DATASETS, DataUnavailable, dataset_study, is_available
+from lsmlib.studies.datasets import DATASETS, DataUnavailable, dataset_study
 from lsmlib.studies.draft import draft_study
 from lsmlib.studies.load import load_study
 
 NAME, FILE, CONTENT = "three-gorges", "landslideSample.txt", b"a,b\n1,2\n"
+
+
+def downloaded():
+    return (cache_folder() / "downloads" / NAME / FILE).exists()
 
 
 @pytest.fixture
@@ -41,9 +46,9 @@ def served(tmp_path, monkeypatch):
 
 
 def test_a_data_set_is_downloaded_once(served):
-    assert not is_available(NAME)
+    assert not downloaded()
     study = dataset_study(NAME)
-    assert (study.parent / FILE).read_bytes() == CONTENT and is_available(NAME)
+    assert (study.parent / FILE).read_bytes() == CONTENT and downloaded()
     served.unlink()
     assert dataset_study(NAME) == study
 
@@ -53,7 +58,7 @@ def test_a_failed_or_changed_download_is_not_kept(served, spoil):
     spoil(served)
     with pytest.raises(DataUnavailable, match=r"(?s)download of .* failed.*LSMLIB_DATA"):
         dataset_study(NAME)
-    assert not is_available(NAME)
+    assert not downloaded()
 
 
 def test_offline_uses_only_the_local_folder_and_verifies_it(served, monkeypatch):
