@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import lsmlib as lsm
@@ -69,3 +70,23 @@ def test_a_lower_error_is_a_gain():
     claim = next(claim for claim in CLAIMS if claim.measure == "MAE")
     scores = pd.DataFrame({claim.subject: [0.395], claim.rivals[0]: [0.420]})
     assert claim.gains(scores).iloc[0, 0] == pytest.approx(claim.printed())
+
+
+def unstable_experiment(seed):
+    """Two equal models that each learn twenty faint factors, so that their training sets matter."""
+    random = np.random.default_rng(seed)
+    y = np.arange(200) % 2
+    tables = random.normal(size=(2, 200, 20)) + 0.1 * y[:, None]
+    gains = []
+    for train, test in lsm.make_folds(tables[0], y, "random", 5, 2, seed):
+        scores = (X[test] @ (X[train].T @ (y[train] - 0.5)) for X in tables)
+        gains.append(np.subtract(*(lsm.roc_area(y[test], score) for score in scores)))
+    return np.array(gains)
+
+
+def test_with_unstable_models_the_rule_is_near_its_rate_and_a_plain_t_test_is_not():
+    gains = [unstable_experiment(seed) for seed in range(400)]
+    ours = np.mean([decide(pd.DataFrame(each), 5).outcome != NO_DIFFERENCE for each in gains])
+    plain = np.mean([stats.ttest_1samp(each, 0).pvalue < 0.05 for each in gains])
+    assert 0.01 <= ours <= 0.07
+    assert plain > 0.2
