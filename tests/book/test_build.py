@@ -25,7 +25,8 @@ def test_without_the_data_a_page_says_so_and_runs_nothing(tmp_path, monkeypatch)
 def test_with_the_data_a_page_is_the_method_with_one_parameter():
     cells = real_page(notebook_of("duwen"), "kaghan", reachable=True).cells
     assert cells[0].source.startswith("# Duwen on kaghan")
-    assert cells[2].source == '# Parameters\nstudy = "kaghan"\n'
+    (injected,) = (cell for cell in cells if "injected-parameters" in cell.metadata["tags"])
+    assert injected.source == '# Parameters\nstudy = "kaghan"\n'
 
 
 @pytest.mark.parametrize("changed", ["lsmlib/models/trees.py", "data/twins/duwen.yml"])

@@ -31,7 +31,7 @@ def test_every_make_command_in_the_docs_exists():
 
 @pytest.mark.matrix
 @pytest.mark.real
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: f"{page.stem}-covering")
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: f"{page.stem}-covering")
 def test_page(page, tmp_path):
     """A page's blocks run in one shell, in a copy of the tracked files."""
     for name in subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines():
