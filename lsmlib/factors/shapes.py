@@ -35,9 +35,12 @@ def segments_of(parts: NDArray) -> NDArray:
 
 def burn(polygons: NDArray, values: ArrayLike, grid: Grid) -> NDArray:
     """Return the value of the last polygon that covers each cell's centre, or NaN."""
-    near = shapely.intersects(shapely.envelope(polygons), shapely.box(*grid.bounds))
+    # Handing a polygon to GDAL costs by the vertex, so only its part over the grid goes.
+    reach = np.array(grid.bounds) + grid.cell_size * np.array([-1, -1, 1, 1])
+    pieces = shapely.intersection(polygons, shapely.box(*reach))
+    near = shapely.area(pieces) > 0
     burnt = np.full(grid.shape, np.nan, np.float32)
     if near.any():
-        shapes = zip(polygons[near], np.broadcast_to(values, near.shape)[near], strict=True)
+        shapes = zip(pieces[near], np.broadcast_to(values, near.shape)[near], strict=True)
         rasterio.features.rasterize(shapes, out=burnt, transform=grid.transform)
     return burnt

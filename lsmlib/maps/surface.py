@@ -20,6 +20,9 @@ from lsmlib.models.base import susceptibility
 from lsmlib.sampling.samples import Samples, groups_of, level
 from lsmlib.scores.curves import Curve, ranking_curve
 
+# Each thread holds this many cells, with all their factors and encoded columns.
+CELLS_AT_ONCE = 125_000
+
 
 @dataclass(frozen=True, eq=False)
 class Surface:
@@ -73,7 +76,7 @@ def compute_surfaces(
     scheduler: str | None = None,
 ) -> dict[str, Surface]:
     """Map each array that ``function(shared, factors)`` returns for a window's factors."""
-    windows = list(study.windows())
+    windows = list(study.windows(CELLS_AT_ONCE))
     filled = [window for window in windows if (study.status[window] == MAPPED).any()]
     # A cluster's workers cannot read this machine's files, so they are sent the tables.
     items = (_read(study, w) if scheduler else (study, w) for w in filled)

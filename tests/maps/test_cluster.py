@@ -37,7 +37,7 @@ def test_the_map_equals_the_local_one_though_a_worker_is_killed(
             killed.append(os.kill(victim, signal.SIGKILL))
         return read(self, window)
 
-    monkeypatch.setattr(Study, "windows", lambda self: self.grid.windows(1))
+    monkeypatch.setattr(Study, "windows", lambda self, cells=0: self.grid.windows(1))
     monkeypatch.setattr(Study, "mapped_cells", read_and_kill)
     remote = lsm.predict_maps(models, study, cluster.scheduler_address)["forest"].layer[:]
     assert killed

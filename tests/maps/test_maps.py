@@ -31,7 +31,7 @@ def test_windows_give_the_whole_and_scikit_learns_values(models, study, monkeypa
     status[16:48], status[:, :9] = 0, 0
     np.save(tmp_path / "status.npy", status)
     holed = replace(study, status=type(study.status)(tmp_path / "status.npy"))
-    monkeypatch.setattr(Study, "windows", lambda self: self.grid.windows(1))
+    monkeypatch.setattr(Study, "windows", lambda self, cells=0: self.grid.windows(1))
     found = lsm.predict_maps(models, holed)["forest"].layer[:]
     encoded = models["forest"][1].transform(study.table(np.arange(study.cells))).to_numpy()
     whole = models["forest"][-1].trees_.predict_proba(encoded)[:, 1].reshape(study.shape)
