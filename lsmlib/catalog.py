@@ -1,11 +1,11 @@
 """From the ``study`` parameter to a study: a twin, a real data set, or a user's own file."""
 
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.study import Study
+from lsmlib.inputs.problems import suggestion
 from lsmlib.studies.datasets import DATASETS, dataset_study
 from lsmlib.studies.load import load_study
 from lsmlib.twins.write import TWINS, twin_study
@@ -24,9 +24,7 @@ def study_file(study: str | Path, size: str = "paper", seed: int = 0) -> Path:
         return path
     if path.is_dir():
         raise InputError(f"{name} is a folder. Name its study file; `lsmlib init` drafts one.")
-    known = [*DATASETS, *twins]
-    near = get_close_matches(name, known, 1)
-    hint = f"Did you mean {near[0]!r}?" if near else f"The names are {', '.join(known)}."
+    hint = suggestion(name, [*DATASETS, *twins])
     raise InputError(f"The study {name!r} is neither a file nor a known name. {hint}")
 
 

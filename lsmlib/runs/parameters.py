@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,6 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.folders import CHAPTERS
+from lsmlib.inputs.problems import suggestion
 from lsmlib.screening.classes import ClassMethod
 from lsmlib.screening.smoothing import Kernel
 from lsmlib.statistics.weighted_q import READINGS
@@ -79,7 +79,7 @@ RULES: dict[str, Any] = {
 def notebook_of(chapter: str) -> Path:
     """Return the path of a chapter's ``method.ipynb``."""
     if chapter not in CHAPTER_NAMES:
-        raise InputError(f"There is no chapter {chapter!r}. {_nearest(chapter, CHAPTER_NAMES)}")
+        raise InputError(f"There is no chapter {chapter!r}. {suggestion(chapter, CHAPTER_NAMES)}")
     return CHAPTERS / chapter / "method.ipynb"
 
 
@@ -98,7 +98,7 @@ def check_parameters(chapter: str, given: Mapping[str, Any]) -> None:
     declared, problems = declared_parameters(chapter), []
     for name, value in given.items():
         if name not in declared:
-            problems.append(f"{chapter} has no parameter {name!r}. {_nearest(name, declared)}")
+            problems.append(f"{chapter} has no parameter {name!r}. {suggestion(name, declared)}")
             continue
         try:
             TypeAdapter(RULES[name]).validate_python(value, strict=True)
@@ -130,8 +130,3 @@ def notebook_parameters(chapter: str, namespace: Mapping[str, Any]) -> dict[str,
     values = {name: str(v) if isinstance(v, Path) else v for name, v in values.items()}
     check_parameters(chapter, values)
     return values
-
-
-def _nearest(name: str, known: Iterable[str]) -> str:
-    near = get_close_matches(name.lower(), list(known), 1)
-    return f"Did you mean {near[0]!r}?" if near else f"There are: {', '.join(known)}."
