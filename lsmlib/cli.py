@@ -10,6 +10,7 @@ import yaml
 
 from lsmlib.catalog import open_study, study_file
 from lsmlib.core.errors import InputError
+from lsmlib.drafts.draft import draft_study
 from lsmlib.plots.maps import plot_check
 from lsmlib.runs.display import png_of, skill_statement
 from lsmlib.runs.execute import execute_chapter
@@ -18,7 +19,6 @@ from lsmlib.runs.records import map_skill
 from lsmlib.runs.run import default_folder, study_name
 from lsmlib.studies.check import check_study
 from lsmlib.studies.datasets import DATASETS, dataset_files
-from lsmlib.studies.draft import draft_study
 from lsmlib.studies.export import write_factors
 
 app = typer.Typer(

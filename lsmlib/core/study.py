@@ -42,8 +42,11 @@ class Study:
         ``landslide`` and ``cell`` for every mapped cell that a used landslide covers.
     dropped
         How many landslides were dropped, by reason.
+    surveyed, extrapolated
+        True where landslides were sought, or None if that is everywhere; and the number of
+        mapped cells elsewhere, which give no sample and enter no score.
     elevation
-        For the hillshade.
+        For the hillshade, if there is a DEM.
     zones, zone_names
         Each cell's position in ``zone_names``, as int16. Every mapped cell has a zone.
     rain
@@ -54,6 +57,8 @@ class Study:
         For each factor with gaps, the number of cells inside the area without its data.
     left_out
         Factors of the study file that are not used, with the reason.
+    notes
+        How the files were read, where a user should know.
     inputs
         SHA-256 of each input file, by its name relative to the study file.
     """
@@ -70,6 +75,8 @@ class Study:
     dropped: dict[str, int] = field(default_factory=dict)
     synthetic: bool = False
     points: NDArray | None = None
+    surveyed: Layer | None = None
+    extrapolated: int = 0
     elevation: Layer | None = None
     zones: Layer | None = None
     zone_names: tuple[str, ...] = ()
@@ -77,6 +84,7 @@ class Study:
     truth: Layer | None = None
     missing: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -110,6 +118,11 @@ class Study:
             yield from self.grid.windows(cells)
         else:
             yield from (slice(start, start + cells) for start in range(0, self.shape[0], cells))
+
+    def surveyed_cells(self, window: slice) -> NDArray:
+        """Return a window's mapped cells in which landslides were sought."""
+        cells = self.mapped_cells(window)
+        return cells[self.surveyed.take(cells)] if self.surveyed else cells
 
     def mapped_cells(self, window: slice) -> NDArray:
         """Return a window's mapped cells, tile by tile, so that neighbours stay together."""

@@ -13,40 +13,55 @@ from lsmlib.factors.shapes import burn, simple_parts
 from lsmlib.factors.store import Store, Stored, layer_writer, write_layer
 from lsmlib.inputs.class_names import class_names
 from lsmlib.inputs.entries import Source
-from lsmlib.inputs.rasters import Raster, read_onto
+from lsmlib.inputs.fills import refuse_filled_classes, refuse_filled_measurements
+from lsmlib.inputs.rasters import Raster
+from lsmlib.inputs.resampling import read_onto
 from lsmlib.inputs.site import band_of
 from lsmlib.inputs.values import refuse_unless_bearings, refuse_unless_classes
 
 
-def elevation_layer(store: Store, raster: Raster, metres: float) -> Stored:
-    """Return the DEM in metres. Cubic resampling leaves no stripes in its derivatives."""
+def elevation_layer(store: Store, raster: Raster) -> Stored:
+    """Return the DEM. Cubic resampling leaves no stripes in its derivatives."""
     return store.layer(
-        ("elevation", raster.source, metres),
-        lambda: (band * metres for band in read_onto(raster, store.grid, "cubic")),
+        ("elevation", raster.sources), lambda: read_onto(raster, store.grid, "cubic")
     )
 
 
 def continuous_layer(store: Store, raster: Raster) -> Stored:
     """Return a raster of measurements, resampled bilinearly."""
-    return store.layer(
-        ("continuous", raster.source), lambda: read_onto(raster, store.grid, "bilinear")
-    )
+
+    def bands() -> Iterator[NDArray]:
+        refuse_filled_measurements(raster, store.grid)
+        return read_onto(raster, store.grid, "bilinear")
+
+    return store.layer(("continuous", raster.sources), bands)
+
+
+def mask_layer(store: Store, raster: Raster, zero: float = np.nan) -> Stored:
+    """Return 1 where a raster has a value, ``zero`` where that is 0, and NaN elsewhere."""
+
+    def bands() -> Iterator[NDArray]:
+        for band in read_onto(raster, store.grid, "nearest"):
+            yield np.where(band == 0, zero, band * 0 + 1)
+
+    return store.layer(("mask", raster.sources, zero), bands)
 
 
 def circular_layer(store: Store, raster: Raster) -> Stored:
     """Return a raster of directions. A cell takes the nearest, so 359° and 1° never give 180°."""
 
     def fill(stored: Stored) -> None:
+        refuse_filled_measurements(raster, store.grid, flat=-1)
         with (
             layer_writer(stored.values, store.grid.shape) as append,
             layer_writer(Layer(stored.folder / "gaps.npy"), store.grid.shape, bool) as append_gaps,
         ):
             for band in read_onto(raster, store.grid, "nearest"):
-                refuse_unless_bearings(str(raster.source), band)
+                refuse_unless_bearings(str(raster), band)
                 append_gaps(np.isnan(band))
                 append(as_bearings(band))
 
-    return store.build(("circular", raster.source), fill)
+    return store.build(("circular", raster.sources), fill)
 
 
 def as_bearings(degrees: NDArray) -> NDArray:
@@ -64,14 +79,16 @@ def categorical_layer(store: Store, raster: Raster, names: Mapping[str, str]) ->
     def in_order_of_sight() -> Iterator[NDArray]:
         for band in read_onto(raster, store.grid, "nearest", np.float64):
             positions, codes = pd.factorize(band.ravel())
-            refuse_unless_classes(str(raster.source), {*seen, *codes[:1000].tolist()})
+            refuse_unless_classes(str(raster), {*seen, *codes[:1000].tolist()})
             known = [seen.setdefault(code, len(seen)) for code in codes.tolist()]
             yield np.array([*known, -1], np.int16)[positions]
 
     def fill(stored: Stored) -> None:
+        given = {k: v for source in raster.sources for k, v in class_names(source).items()}
+        given |= names
+        refuse_filled_classes(raster, store.grid, given)
         draft = Layer(stored.folder / "draft.npy")
         write_layer(draft, store.grid.shape, in_order_of_sight(), np.int16)
-        given = {**class_names(raster.source), **names}
         named = {code: given.get(str(int(code)), str(int(code))) for code in sorted(seen)}
         categories = list(dict.fromkeys(named.values()))
         lookup = np.array([*(categories.index(named[code]) for code in seen), np.nan], np.float32)
@@ -79,7 +96,7 @@ def categorical_layer(store: Store, raster: Raster, names: Mapping[str, str]) ->
         stored.name_categories(categories)
         draft.path.unlink()
 
-    return store.build(("categorical", raster.source, dict(names)), fill)
+    return store.build(("categorical", raster.sources, dict(names)), fill)
 
 
 def polygon_layer(

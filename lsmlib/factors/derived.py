@@ -1,6 +1,6 @@
 """Layers that are computed from the DEM or from gauges, band of rows by band of rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from lsmlib.factors.bedding import BEDDING_CLASSES, bedding_structure
 from lsmlib.factors.distance import distance_to_segments
 from lsmlib.factors.kriging import fit_kriging
 from lsmlib.factors.store import Store, Stored, write_layer
+from lsmlib.inputs.level import MARGIN, Level
 from lsmlib.inputs.site import BAND_CELLS, band_of
 
 STREAM_AREA = 1.0
@@ -37,6 +38,15 @@ def with_margins(
         yield function(dem.values[top : rows.stop + margin])[rows.start - top : rows.stop - top]
 
 
+def lake_layer(store: Store, dem: Stored, lakes: Sequence[Level]) -> Stored:
+    """Return 1 on the DEM's lakes, and 0 elsewhere."""
+
+    def water(heights: NDArray) -> NDArray:
+        return np.any([lake.cells(heights) for lake in lakes], axis=0)
+
+    return store.layer(("lakes", dem), lambda: with_margins(store, dem, water, MARGIN))
+
+
 def flow_layer(store: Store, dem: Stored) -> Stored:
     """Return the flow accumulation, which is routed over the whole DEM at once."""
     return store.layer(
@@ -56,14 +66,19 @@ def flow_index_layer(store: Store, dem: Stored, name: str) -> Stored:
     return store.layer((name, dem), bands)
 
 
-def stream_distance_layer(store: Store, dem: Stored, area: float | None) -> Stored:
-    """Return the distance to cells that drain ``area`` km². It is 0 everywhere if none does."""
+def stream_distance_layer(
+    store: Store, dem: Stored, lakes: Stored | None, area: float | None
+) -> Stored:
+    """Return the distance to lakes, and to cells that drain ``area`` km²; 0 if there are none."""
     grid = store.grid
     least = (area or STREAM_AREA) * 1e6 / grid.cell_size**2
 
     def bands() -> Iterator[NDArray]:
         flow = flow_layer(store, dem).values
-        found = [np.flatnonzero(flow[r] >= least) + r.start * grid.width for r in store.bands()]
+        found = []
+        for rows in store.bands():
+            wet = (flow[rows] >= least) | (lakes.values[rows] == 1 if lakes else False)
+            found.append(np.flatnonzero(wet) + rows.start * grid.width)
         streams = np.tile(grid.centres(np.concatenate(found)), 2)
         for rows in store.bands(max(BAND_CELLS, 4 * len(streams))):
             band = band_of(grid, rows)

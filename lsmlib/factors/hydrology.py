@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 MIN_GRADIENT = 0.001
 # A cell drains to one of its eight neighbours, in reading order, or is in one of these states.
-_OUTLET, _UNSEEN, _BLANK = 8, 9, 10
+_OUTLET, _UNSEEN, _BLANK, _LEVEL = 8, 9, 10, 11
 
 
 def fill_depressions(elevation: NDArray) -> NDArray:
@@ -28,7 +28,8 @@ def flow_accumulation(elevation: NDArray) -> NDArray:
     """Return how many cells drain through each cell, itself included; NaN without data.
 
     After `fill_depressions`, each cell drains to its steepest neighbour (D8; O'Callaghan and
-    Mark 1984), and a level cell drains towards the outlet of its flat.
+    Mark 1984), and a level cell drains towards the outlet of its flat and away from its
+    banks (Barnes et al. 2014b), so that a stream crosses a flat down the middle.
 
     >>> flow_accumulation(np.array([[9, 9, 9, 9], [9, 3, 4, 1], [9, 9, 9, 9]])).max().item()
     12.0
@@ -74,6 +75,7 @@ def _drain(elevation: NDArray) -> tuple[NDArray, NDArray]:
     steps = _steps(heights.shape[1])
     _flood(heights.ravel(), directions.ravel(), steps)
     _steepen(heights.ravel(), directions.ravel(), steps)
+    _cross_flats(heights.ravel(), directions.ravel(), steps)
     return heights, directions
 
 
@@ -115,12 +117,54 @@ def _steepen(z: NDArray, directions: NDArray, steps: NDArray) -> None:
     weights = np.array([0.5, 1, 0.5, 1, 1, 0.5, 1, 0.5]) ** 0.5
     for cell in range(z.size):
         if directions[cell] != _BLANK:
-            steepest, best = 0.0, directions[cell] + 0
+            steepest, best = 0.0, _OUTLET if directions[cell] == _OUTLET else _LEVEL
             for k in range(8):
                 drop = (z[cell] - z[cell + steps[k]]) * weights[k]
                 if drop > steepest:
                     steepest, best = drop, k
             directions[cell] = best
+
+
+@njit(cache=True, nogil=True)
+def _cross_flats(z: NDArray, directions: NDArray, steps: NDArray) -> None:
+    cells = np.flatnonzero(directions == _LEVEL).astype(np.int32)
+    # Zeros take no memory until they are written, and most cells are not level.
+    towards, away = np.zeros(z.size, np.int32), np.zeros(z.size, np.int32)
+    _spread(z, directions, steps, cells, towards, False)
+    _spread(z, directions, steps, cells, away, True)
+    for cell in cells:
+        lowest = np.inf
+        for k in range(8):
+            other = cell + steps[k]
+            if z[other] == z[cell]:
+                depth = 2.0 * towards[other] - away[other] if towards[other] else -4.0 * z.size
+                depth += 0.1 * (k in (0, 2, 5, 7))  # Of two equal steps, take the shorter.
+                if depth < lowest:
+                    lowest, directions[cell] = depth, k
+
+
+@njit(cache=True, nogil=True)
+def _spread(
+    z: NDArray, directions: NDArray, steps: NDArray, cells: NDArray, counts: NDArray, banks: bool
+) -> None:
+    """Count each level cell's steps from its flat's banks, or else from its outlets."""
+    queue, head, tail = np.empty_like(cells), 0, 0
+    for cell in cells:
+        for k in range(8):
+            other = cell + steps[k]
+            drains = z[other] == z[cell] and directions[other] != _LEVEL
+            if z[other] > z[cell] if banks else drains:
+                counts[cell], queue[tail] = 1, cell
+                tail += 1
+                break
+    while head < tail:
+        cell = queue[head]
+        head += 1
+        for k in range(8):
+            other = cell + steps[k]
+            if directions[other] == _LEVEL and not counts[other]:
+                counts[other], queue[tail] = counts[cell] + 1, other
+                tail += 1
 
 
 @njit(cache=True, nogil=True)

@@ -17,18 +17,24 @@ from lsmlib.core.factor import Factor
 from lsmlib.factors import aligned, derived
 from lsmlib.factors.density import are_lines, density_bands
 from lsmlib.factors.distance import distance_bands
+from lsmlib.factors.shapes import enclosed
 from lsmlib.factors.store import Store, Stored
 from lsmlib.inputs import columns
-from lsmlib.inputs.entries import Bedding, FactorEntry, Rain, Source, Zones
-from lsmlib.inputs.features import Features, place, read_features
-from lsmlib.inputs.files import RASTERS
-from lsmlib.inputs.rasters import open_raster, sample_values
+from lsmlib.inputs.entries import Bedding, FactorEntry, Rain, Source, StudyFile, Zones
+from lsmlib.inputs.features import Features, read_features
+from lsmlib.inputs.files import is_raster
+from lsmlib.inputs.places import place
+from lsmlib.inputs.problems import Problems
+from lsmlib.inputs.rasters import open_raster
+from lsmlib.inputs.resampling import sample_values
 from lsmlib.inputs.site import Site
 from lsmlib.inputs.values import holds_bearings, is_named_aspect, refuse_unless_classes
 
 MIN_GAUGES, MAX_GAUGES = 4, 3000
-MAX_RADIUS_CELLS = 1000
+MAX_RADIUS_CELLS, MAX_DENSITY_CELLS = 1000, 20_000
 _REACH = 50_000
+# A layer's role in the study, such as "factor" or "rain", and its name or year within that role.
+Part = tuple[str, str]
 _UNITS = {
     **dict.fromkeys(("elevation", "relief", "tpi", "spi", "distance_to_streams"), "m"),
     **dict.fromkeys(("curvature", "plan_curvature", "profile_curvature"), "1/100 m"),
@@ -38,11 +44,14 @@ _UNITS = {
 
 @dataclass(frozen=True)
 class Ground:
-    """What recipes build on."""
+    """What recipes build on. ``extent`` is NaN where the raster that gave the grid has no data."""
 
     site: Site
     store: Store
-    dem: Stored
+    extent: Stored
+    dem: Stored | None = None
+    lakes: Stored | None = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,26 @@ class Recipe:
 
     factor: Factor
     prepare: Callable[[Ground], Stored | Callable[[], Stored]]
+    notes: tuple[str, ...] = ()
+
+
+def study_recipes(file: StudyFile, problems: Problems) -> dict[Part, Recipe]:
+    """Return the recipe of each of a study's layers, and note the faults of the others."""
+    planned = {}
+    for name, entry in file.factors.items():
+        if entry.kind != "column":
+            with problems.gathered():
+                planned["factor", name] = factor_recipe(name, entry)
+    makers: dict[str, Callable[..., Recipe]] = {"boundary": area_recipe, "surveyed": area_recipe}
+    makers |= {"zones": zones_recipe, "truth": _truth}
+    for role, make in makers.items():
+        if isinstance(source := getattr(file, role), Source):
+            with problems.gathered():
+                planned[role, role] = make(source)
+    if file.rain:
+        with problems.gathered():
+            planned |= {("rain", str(year)): each for year, each in rain_recipes(file.rain).items()}
+    return planned
 
 
 def factor_recipe(name: str, entry: FactorEntry) -> Recipe:
@@ -80,27 +109,33 @@ def factor_recipe(name: str, entry: FactorEntry) -> Recipe:
         raise InputError(f"factors.{name} has breaks, so it needs `categorical: false`.")
     unit, source = entry.unit or recipe.factor.unit, entry.terrain or entry.kind
     factor = replace(recipe.factor, unit=unit, breaks=entry.breaks, source=source)
-    return Recipe(factor, recipe.prepare)
+    return replace(recipe, factor=factor)
 
 
 def zones_recipe(zones: Zones) -> Recipe:
     """Return the recipe for the zones."""
-    if zones.path.suffix.lower() in RASTERS:
-        return _classes(zones, zones.names)
+    if is_raster(zones.path):
+        return _classes((zones,), zones.names)
     if zones.column is None:
         raise InputError(f"{zones}: name the zones' column, as {{path: {zones}, column: NAME}}.")
     return _vector(zones, zones.column, True, zones.names)
 
 
-def boundary_recipe(source: Source) -> Recipe:
-    """Return the recipe for a layer that is 1 inside the boundary and NaN outside."""
+def area_recipe(source: Source) -> Recipe:
+    """Return the recipe for a layer that is 1 inside an area and NaN outside."""
+    if is_raster(source.path):
+        raster = open_raster(source)
+        return Recipe(Factor(), lambda ground: aligned.mask_layer(ground.store, raster))
     features = read_features(source)
-    return Recipe(Factor(), partial(_polygons, features, (), np.ones(len(features.geometries)), ()))
+    if not len(areas := enclosed(features.geometries)):
+        raise InputError(f"{source} encloses no area. Give polygons, or close its outline.")
+    features = replace(features, geometries=areas)
+    return Recipe(Factor(), partial(_polygons, features, (), np.ones(len(areas)), ()))
 
 
-def continuous_recipe(source: Source) -> Recipe:
+def continuous_recipe(*sources: Source) -> Recipe:
     """Return the recipe for a raster of measurements."""
-    raster = open_raster(source)
+    raster = open_raster(*sources)
     return Recipe(Factor(), lambda ground: aligned.continuous_layer(ground.store, raster))
 
 
@@ -119,18 +154,19 @@ def rain_recipes(rain: Rain) -> dict[int, Recipe]:
     }
 
 
+def _truth(source: Source) -> Recipe:
+    return continuous_recipe(source.model_copy(update={"nodata": source.nodata or np.nan}))
+
+
 def _terrain(name: str, kind: str, entry: FactorEntry) -> Recipe:
     def prepare(ground: Ground) -> Stored | Callable[[], Stored]:
         store, dem = ground.store, ground.dem
-        if (entry.radius or 0) > (most := MAX_RADIUS_CELLS * store.grid.cell_size):
-            raise InputError(
-                f"factors.{name}: a radius of {entry.radius:g} m is over the limit of "
-                f"{MAX_RADIUS_CELLS} cells ({most:g} m). Lower it, or raise cell_size."
-            )
+        assert dem
+        _refuse_wide(f"factors.{name}", entry.radius or 0, store, MAX_RADIUS_CELLS)
         if kind == "elevation":
             return dem
         if kind == "distance_to_streams":
-            return partial(derived.stream_distance_layer, store, dem, entry.area)
+            return partial(derived.stream_distance_layer, store, dem, ground.lakes, entry.area)
         if kind in ("twi", "spi", "sti"):
             return partial(derived.flow_index_layer, store, dem, kind)
         return partial(derived.terrain_layer, store, dem, kind, entry.radius)
@@ -139,19 +175,27 @@ def _terrain(name: str, kind: str, entry: FactorEntry) -> Recipe:
     return Recipe(factor, prepare)
 
 
-def _raster(name: str, source: Source, entry: FactorEntry) -> Recipe:
+def _refuse_wide(what: str, radius: float, store: Store, cells: int) -> None:
+    if radius > (most := cells * store.grid.cell_size):
+        raise InputError(
+            f"{what}: a radius of {radius:g} m is over the limit of {cells} cells ({most:g} m). "
+            "Lower it, or raise cell_size."
+        )
+
+
+def _raster(name: str, sources: tuple[Source, ...], entry: FactorEntry) -> Recipe:
     if entry.categorical or entry.names:
-        return _classes(source, entry.names)
-    raster, circular = open_raster(source), entry.circular
-    if circular is None and is_named_aspect(name, source.path.stem):
-        circular = holds_bearings(str(source), sample_values(raster))
+        return _classes(sources, entry.names)
+    raster, circular = open_raster(*sources), entry.circular
+    if circular is None and is_named_aspect(name, sources[0].path.stem):
+        circular = holds_bearings(str(raster), sample_values(raster)[0])
     if not circular:
-        return continuous_recipe(source)
+        return continuous_recipe(*sources)
     return Recipe(Factor("circular", "°"), lambda g: aligned.circular_layer(g.store, raster))
 
 
-def _classes(source: Source, names: dict[str, str]) -> Recipe:
-    raster = open_raster(source)
+def _classes(sources: tuple[Source, ...], names: dict[str, str]) -> Recipe:
+    raster = open_raster(*sources)
     return Recipe(
         Factor("categorical"), lambda g: aligned.categorical_layer(g.store, raster, names)
     )
@@ -166,7 +210,8 @@ def _vector(source: Source, column: str, categorical: bool, names: dict[str, str
     if np.isnan(values).all():
         raise InputError(f"{source}: column {column!r} is empty. Name another.")
     prepare = partial(_polygons, features, (column, categorical, names), values, categories)
-    return Recipe(Factor("categorical" if categorical else "continuous"), prepare)
+    kind = Factor("categorical" if categorical else "continuous")
+    return Recipe(kind, prepare, features.table.notes())
 
 
 def _polygons(
@@ -192,10 +237,10 @@ def _reach(ground: Ground) -> float:
 def _distance(source: Source) -> Recipe:
     features = read_features(source)
 
-    def prepare(ground: Ground) -> Callable[[], Stored]:
+    def prepare(ground: Ground) -> Stored:
         geometries, store = place(features, ground.site, _reach(ground)), ground.store
         bands = partial(distance_bands, geometries, store.grid, store.bands())
-        return partial(store.layer, ("distance", source, ground.site.dem_crs.to_wkt()), bands)
+        return store.layer(("distance", source, ground.site.dem_crs.to_wkt()), bands)
 
     return Recipe(Factor(unit="m"), prepare)
 
@@ -203,13 +248,14 @@ def _distance(source: Source) -> Recipe:
 def _density(source: Source, radius: float) -> Recipe:
     features = read_features(source)
 
-    def prepare(ground: Ground) -> Callable[[], Stored]:
+    def prepare(ground: Ground) -> Stored:
+        _refuse_wide(str(source), radius, ground.store, MAX_DENSITY_CELLS)
         geometries, store = place(features, ground.site, radius), ground.store
         if radius < store.grid.cell_size:
             raise InputError(f"{source}: a radius of {radius:g} m is under one cell. Use metres.")
         bands = partial(density_bands, geometries, store.grid, radius, store.bands())
         key = ("density", source, radius, ground.site.dem_crs.to_wkt())
-        return partial(store.layer, key, bands)
+        return store.layer(key, bands)
 
     return Recipe(Factor(unit="km/km²" if are_lines(features.geometries) else "per km²"), prepare)
 
@@ -249,6 +295,7 @@ def _bedding(bedding: Bedding) -> Recipe:
 
     def prepare(ground: Ground) -> Stored:
         store = ground.store
+        assert ground.dem
         return derived.bedding_layer(
             store,
             ground.dem,

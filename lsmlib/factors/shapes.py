@@ -33,6 +33,25 @@ def segments_of(parts: NDArray) -> NDArray:
     return np.vstack([pieces, np.tile(shapely.get_coordinates(parts[dimensions == 0]), 2)])
 
 
+def enclosed(geometries: NDArray) -> NDArray:
+    """Return the polygons among geometries, and those that their lines enclose.
+
+    An outline may be drawn in pieces, and may stop short of closing by 2% of its length.
+    """
+    parts, _ = simple_parts(geometries)
+    dimensions = shapely.get_dimensions(parts)
+    lines, _ = simple_parts([shapely.line_merge(shapely.union_all(parts[dimensions == 1]))])
+    if len(open_lines := lines[~shapely.is_closed(lines)]):
+        ends = np.concatenate([shapely.get_point(open_lines, k) for k in (0, -1)])
+        own, other = shapely.STRtree(ends).query_nearest(ends, exclusive=True)
+        gaps = shapely.shortest_line(ends[own], ends[other])
+        lines = np.concatenate(
+            [lines, gaps[shapely.length(gaps) < 0.02 * shapely.length(lines).sum()]]
+        )
+    inside, _ = simple_parts([shapely.build_area(shapely.union_all(lines))])
+    return np.concatenate([parts[dimensions == 2], inside])
+
+
 def burn(polygons: NDArray, values: ArrayLike, grid: Grid) -> NDArray:
     """Return the value of the last polygon that covers each cell's centre, or NaN."""
     # Handing a polygon to GDAL costs by the vertex, so only its part over the grid goes.

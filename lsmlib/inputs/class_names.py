@@ -1,26 +1,42 @@
 """The names of a raster's classes, from its attribute table."""
 
+from collections import Counter
 from xml.etree import ElementTree
 
+from lsmlib.inputs.columns import class_key
 from lsmlib.inputs.entries import Source
 from lsmlib.inputs.files import files_of
 from lsmlib.inputs.vectors import read_attributes
 
+# How GDAL marks the fields that hold a class's name and its code.
+_NAME, _CODE = "2", "5"
+
 
 def class_names(source: Source) -> dict[str, str]:
-    """Return the name of each class code, from the raster's attribute table if it has one."""
+    """Return the name of each class code, from the raster's attribute table if it has one.
+
+    The names are in the field that is marked so, or else in the one that tells most classes
+    apart. Codes that share a name stay apart: each gets its code added.
+    """
     for file in files_of(source.path):
         table: dict[str, list] = {}
         if file.name.lower().endswith(".vat.dbf"):
-            table = read_attributes(file).to_dict("list")
+            table = read_attributes(file, source.encoding).to_dict("list")
         elif file.name.lower().endswith(".aux.xml"):
             table = _xml_attributes(file.read_bytes(), source.band or 1)
         codes = next((table[name] for name in table if name.lower() == "value"), [])
-        for names in table.values():
-            if codes and any(isinstance(n, str) and any(map(str.isalpha, n)) for n in names):
-                pairs = zip(codes, names, strict=False)
-                return {f"{float(c):.0f}": n.strip() for c, n in pairs if isinstance(n, str) and n}
+        worded = [names for names in table.values() if any(map(_is_word, names))]
+        if codes and worded:
+            names = max(worded, key=lambda names: len(set(names)))
+            pairs = zip(codes, names, strict=False)
+            found = {f"{float(c):.0f}": n.strip() for c, n in pairs if isinstance(n, str) and n}
+            uses = Counter(map(class_key, found.values()))
+            return {c: n if uses[class_key(n)] == 1 else f"{n} ({c})" for c, n in found.items()}
     return {}
+
+
+def _is_word(name: object) -> bool:
+    return isinstance(name, str) and any(map(str.isalpha, name))
 
 
 def _xml_attributes(xml: bytes, band: int) -> dict[str, list]:
@@ -32,6 +48,9 @@ def _xml_attributes(xml: bytes, band: int) -> dict[str, list]:
         return {}
     if names := [category.text for category in element.iter("Category")]:
         return {"value": list(range(len(names))), "name": names}
-    fields = [field.findtext("Name", "") for field in element.iter("FieldDefn")]
     rows = [[cell.text for cell in row] for row in element.iter("Row")]
-    return dict(zip(fields, map(list, zip(*rows, strict=False)), strict=False))
+    table, marked = {}, {}
+    for field, cells in zip(element.iter("FieldDefn"), zip(*rows, strict=False), strict=False):
+        table[field.findtext("Name", "").lower()] = marked[field.findtext("Usage")] = list(cells)
+    codes = table.get("value") or marked.get(_CODE, [])
+    return {"value": codes} | ({"name": marked[_NAME]} if _NAME in marked else table)

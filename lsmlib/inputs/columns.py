@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from dateutil import parser
 from numpy.typing import NDArray
 
+from lsmlib.inputs.entries import Range
 from lsmlib.inputs.tables import Table
-from lsmlib.inputs.values import untagged_nodata
+from lsmlib.inputs.values import stray_value, untagged_nodata, written
 
 _GROUPED = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _DECIMAL_COMMA = r"[+-]?(?:\d*|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+-]?\d+)?"
@@ -32,9 +35,11 @@ def numbers(table: Table, name: str) -> NDArray:
     if (bad := values.isna() & (text != "")).any():
         raise table.refuse(text[bad], "is not a number. Mend it, or leave it empty.")
     values = values.mask(_is_nodata(table, values))
-    if table.source.nodata is None and (code := untagged_nodata(values.to_numpy())) is not None:
-        remedy = f"If so, add `nodata: {code}` beside the file's path; if not, `nodata: nan`."
-        raise table.refuse(text[values == code], f"looks like a code for no data. {remedy}")
+    for suspect in (untagged_nodata, stray_value) if table.source.nodata is None else ():
+        if (code := suspect(values.to_numpy())) is not None:
+            key = f"`nodata: {written(code)}`"
+            remedy = f"If so, add {key} beside the file's path; if not, `nodata: nan`."
+            raise table.refuse(text[values == code], f"looks like a code for no data. {remedy}")
     return values.to_numpy()
 
 
@@ -73,6 +78,7 @@ def _decimal_marks(text: pd.Series) -> set[str]:
     return {mark for mark, pattern in patterns.items() if clear.str.fullmatch(pattern).any()}
 
 
+@lru_cache(1)
 def _table_marks(table: Table) -> set[str]:
     return _decimal_marks(pd.Series(table.rows.head(200).to_numpy().ravel()).astype(str))
 
@@ -154,8 +160,8 @@ def _year(date: str) -> float:
     if compact := re.fullmatch(r"(\d{4})([01]\d([0-3]\d(T?\d{4,6}Z?)?)?)?([.,]\d+)?", date):
         return float(compact[1])
     without_offset = re.sub(r"(:\d\d(?:\.\d+)?) ?[+-]\d{4}$", r"\1", date)
-    if written := set(re.findall(r"(?<![\d:])(?<!:\d\d\.)\d{4}(?!\d)", without_offset)):
-        return float(written.pop()) if len(written) == 1 else np.nan
+    if stated := set(re.findall(r"(?<![\d:])(?<!:\d\d\.)\d{4}(?!\d)", without_offset)):
+        return float(stated.pop()) if len(stated) == 1 else np.nan
     if not (short := re.match(r"\w+[-/. ]+\w+[-/., ]+(\d\d)(?!\d)", date)):
         return np.nan
     try:
@@ -168,26 +174,70 @@ def _year(date: str) -> float:
 
 
 def labels(table: Table, name: str) -> NDArray:
-    """Return True for each landslide and False for each other row."""
+    """Return True for each landslide and False for each other row.
+
+    A column of counts or sizes marks a landslide wherever it is above 0.
+    """
     text = table.text(name)
     found = text.str.lower().str.replace(r"^'|[.,]0+$", "", regex=True).map(_LABELS)
+    if found.isna().any() and (amounts := _floats(table, text)).min() == 0:
+        found = (amounts > 0).where(amounts.notna())
+        numbers(table, name)
     if (bad := found.isna()).any():
-        raise table.refuse(text[bad], "is not a label. Use 1 and 0, true and false, or yes and no.")
+        remedy = "Use 1 and 0, true and false, yes and no, or counts."
+        raise table.refuse(text[bad], f"is not a label. {remedy}")
     return found.to_numpy(bool)
 
 
 def classes(table: Table, name: str, names: Mapping[str, str]) -> tuple[NDArray, tuple[str, ...]]:
-    """Return each row's position among the column's classes, or NaN, and the classes' names."""
-    text = table.text(name).str.normalize("NFC").str.replace(r"\s+", " ", regex=True)
-    text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    """Return each row's position among the column's classes, or NaN, and the classes' names.
+
+    A class that is spelt in several ways takes its commonest spelling.
+    """
+    text = _tidy(table.text(name))
     codes = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
-    blank = (text == "") | _is_nodata(table, codes)
-    if codes[~blank].notna().all():
+    if codes[text != ""].notna().all():
         numbers(table, name)
-        found = list(text[~blank].iloc[codes[~blank].argsort()].unique())
+        text = text.mask(_is_nodata(table, codes), "")
+        found = list(text[text != ""].iloc[codes[text != ""].argsort()].unique())
     else:
-        found = sorted(text[~blank].unique())
-    categories = tuple(dict.fromkeys(names.get(value, value) for value in found))
+        text = _tidy(table.text(name, symbols=True)).mask(_is_nodata(table, codes), "")
+        usual: dict[str, str] = {}
+        for spelling, _ in Counter(text).most_common():
+            usual.setdefault(class_key(spelling), spelling)
+        text = text.map({spelling: usual[class_key(spelling)] for spelling in text.unique()})
+        found = sorted(set(usual.values()) - {""})
+    given = {class_key(key): value for key, value in names.items()}
+    shown = {value: given.get(class_key(value), value) for value in found}
+    categories = tuple(dict.fromkeys(shown.values()))
     position = {category: index for index, category in enumerate(categories)}
-    positions = text.map({value: position[names.get(value, value)] for value in found})
-    return positions.to_numpy(float), categories
+    return text.map({value: position[shown[value]] for value in found}).to_numpy(float), categories
+
+
+def class_key(spelling: str) -> str:
+    """Return what all spellings of a class share. In a short map symbol, case has a meaning.
+
+    >>> [class_key(name) for name in ("ＳＨＡＬＥ", "Shale", "Qa", "QA", "TRsv")]
+    ['shale', 'shale', 'Qa', 'QA', 'TRsv']
+    """
+    text = unicodedata.normalize("NFKC", spelling)
+    is_word = text.isalpha() and text in (text.lower(), text.upper(), text.title())
+    is_symbol = len(text) <= 3 or (len(text) <= 5 and not is_word and " " not in text)
+    return text if is_symbol else text.casefold()
+
+
+def _tidy(text: pd.Series) -> pd.Series:
+    text = text.str.normalize("NFC").str.replace(r"\s+", " ", regex=True)
+    return text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+
+
+def matching(table: Table, name: str, wanted: tuple[str, ...] | Range) -> dict[str, NDArray]:
+    """Return, for each value that ``where`` asks of a column, which rows hold it."""
+    if isinstance(wanted, Range):
+        values = numbers(table, name)
+        return {
+            f"{wanted.min:g} to {wanted.max:g}": (values >= wanted.min) & (values <= wanted.max)
+        }
+    text = _tidy(table.text(name, symbols=True))
+    keys = text.map({spelling: class_key(spelling) for spelling in text.unique()})
+    return {value: (keys == class_key(value)).to_numpy() for value in _tidy(pd.Series(wanted))}

@@ -1,12 +1,14 @@
 """The entries of a study file, and the rules that each obeys."""
 
 import codecs
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     FiniteFloat,
@@ -18,6 +20,7 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from lsmlib.inputs.problems import suggestion
+from lsmlib.inputs.values import metres_in
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 SCALED = ("slope", "aspect", "curvature", "plan_curvature", "profile_curvature", "relief", "tpi")
@@ -55,6 +58,32 @@ class Entry(BaseModel):
         return {key: value for key, value in given.items() if value not in ("", "null", "~", None)}
 
 
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple | dict) else [given]
+
+
+def _several(given: Any) -> list:
+    """Return one entry for each file and layer, wherever a list names several."""
+    if isinstance(given, list | tuple):
+        if not given:
+            raise ValueError("the list is empty. Name a file.")
+        return [entry for item in given for entry in _several(item)]
+    for key in ("path", "layer"):
+        if isinstance(given, dict) and isinstance(given.get(key), list):
+            return _several([{**given, key: item} for item in given[key]])
+    return [given]
+
+
+Several = BeforeValidator(_several)
+
+
+class Range(Entry):
+    """The least and the greatest number that ``where`` accepts."""
+
+    min: float = float("-inf")
+    max: float = float("inf")
+
+
 class Source(Entry):
     """A file, and how to read it."""
 
@@ -67,6 +96,8 @@ class Source(Entry):
     encoding: str | None = None
     x: str | None = None
     y: str | None = None
+    where: dict[str, Annotated[tuple[str, ...] | Range, BeforeValidator(_listed)]] = {}
+    to_wgs84: tuple[FiniteFloat, ...] = ()
 
     def __str__(self) -> str:
         return self.path.name
@@ -92,6 +123,13 @@ class Source(Entry):
             raise ValueError(f"{crs!r} is not a known CRS. Write it as EPSG:4326.") from None
         return crs
 
+    @field_validator("to_wgs84")
+    @classmethod
+    def _helmert(cls, shift: tuple[float, ...]) -> tuple[float, ...]:
+        if len(shift) not in (3, 7):
+            raise ValueError("give three shifts in metres, as [dx, dy, dz], or all seven numbers.")
+        return shift
+
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, encoding: str) -> str:
@@ -112,7 +150,14 @@ def _listing(folder: Path) -> list[Path]:
 class Dem(Source):
     """The elevation raster, and the unit of its heights."""
 
-    unit: Literal["m", "metres", "meters", "ft", "feet"] | None = None
+    unit: str | None = None
+
+    @field_validator("unit")
+    @classmethod
+    def _known_unit(cls, unit: str) -> str:
+        if metres_in(unit) is None:
+            raise ValueError(f"{unit!r} is not a unit of height. Use m, ft, dm, cm, mm or km.")
+        return unit
 
 
 class Inventory(Source):
@@ -167,7 +212,7 @@ class FactorEntry(Entry):
     """How one factor is made."""
 
     terrain: str | None = None
-    raster: Source | None = None
+    raster: Annotated[tuple[Source, ...], Several] = ()
     vector: Source | None = None
     distance_to: Source | None = None
     density_of: Source | None = None
@@ -222,15 +267,23 @@ class StudyFile(Entry):
 
     name: str | None = None
     synthetic: bool = False
-    dem: Dem | None = None
-    inventory: Inventory | None = None
+    dem: Annotated[tuple[Dem, ...], Several] = ()
+    inventory: Annotated[tuple[Inventory, ...], Several] = ()
     samples: Samples | None = None
     boundary: Source | None = None
+    surveyed: Source | Literal["all"] | None = None
     zones: Zones | None = None
     cell_size: Positive | None = None
     rain: Rain | None = None
     truth: Source | None = None
     factors: dict[str, FactorEntry] = {}
+
+    @field_validator("surveyed", mode="wrap")
+    @classmethod
+    def _all_or_file(cls, given: Any, _: Any, info: ValidationInfo) -> Source | str:
+        if isinstance(given, str) and given.lower() == "all":
+            return "all"
+        return Source.model_validate(given, context=info.context)
 
 
 def sources_in(entry: object) -> list[Source]:
@@ -238,5 +291,10 @@ def sources_in(entry: object) -> list[Source]:
     if isinstance(entry, Source):
         return [entry]
     if isinstance(entry, Entry | dict):
-        return [source for value in dict(entry).values() for source in sources_in(value)]
-    return []
+        return sources_in(tuple(dict(entry).values()))
+    return [s for item in entry for s in sources_in(item)] if isinstance(entry, tuple) else []
+
+
+def named(sources: Sequence[Source]) -> str:
+    """Return what messages call one file, or several that act as one."""
+    return f"{sources[0]} and {len(sources) - 1} more" if len(sources) > 1 else str(sources[0])

@@ -1,19 +1,20 @@
-"""Shapes from a vector file or a table, brought into the study's reference system."""
+"""Shapes and their attributes, from a vector file or a table."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
-from pyproj.exceptions import ProjError
 
 from lsmlib.core.errors import InputError
 from lsmlib.inputs import columns
+from lsmlib.inputs.datums import stated_crs
 from lsmlib.inputs.entries import Source
-from lsmlib.inputs.files import TABLES
-from lsmlib.inputs.site import LONLAT, Site, between, describe_box, no_crs
+from lsmlib.inputs.files import TABLES, is_raster
+from lsmlib.inputs.problems import suggestion
+from lsmlib.inputs.site import no_crs
 from lsmlib.inputs.tables import LATITUDES, LONGITUDES, X_NAMES, Y_NAMES, Table, plain, read_table
 from lsmlib.inputs.vectors import read_vector
 
@@ -26,11 +27,44 @@ class Features:
     geometries: NDArray
     crs: CRS | None
 
+    def __getitem__(self, rows: NDArray) -> "Features":
+        table = replace(self.table, rows=self.table.rows.iloc[rows])
+        return Features(table, self.geometries[rows], self.crs)
+
 
 def read_features(source: Source, wanted: Iterable[str | None] = ()) -> Features:
-    """Read a vector file, or a table of points, in the file's own coordinates."""
+    """Read the chosen rows of a vector file or a table of points, in its own coordinates."""
+    (features,) = chosen_rows([read_all_features(source, wanted)])
+    return features
+
+
+def chosen_rows(parts: Sequence[Features]) -> list[Features]:
+    """Apply each part's ``where``. A value that no part holds is taken for a slip."""
+    kept, held, absent = [], set(), dict[tuple[str, str], Table]()
+    for part in parts:
+        table, rows = part.table, np.ones(len(part.geometries), bool)
+        for column, wanted in table.source.where.items():
+            matches = columns.matching(table, column, wanted)
+            rows &= np.any(list(matches.values()), axis=0)
+            held |= {(column, value) for value, found in matches.items() if found.any()}
+            absent |= {(column, value): table for value in matches}
+        kept.append(part[rows])
+    for (column, value), table in absent.items():
+        if (column, value) not in held:
+            hint = suggestion(value, table.text(column, symbols=True).unique())
+            raise InputError(f"{table.source}: `where` finds no {value!r} in {column!r}. {hint}")
+    kept = [part for part in kept if not shapely.is_missing(part.geometries).all()]
+    if not kept:
+        raise InputError(f"{parts[0].table.source}: `where` leaves no feature with coordinates.")
+    return kept
+
+
+def read_all_features(source: Source, wanted: Iterable[str | None] = ()) -> Features:
+    """Read every row of a vector file or a table of points."""
+    if is_raster(source.path):
+        raise InputError(f"{source} is a raster, and this key takes a vector file or a table.")
     if source.path.suffix.lower() in TABLES:
-        table, crs = read_table(source, wanted), None
+        table, crs = read_table(source, [*wanted, *source.where]), None
         x, y = (columns.coordinates(table, name) for name in coordinate_columns(table))
         geometries = shapely.points(x, y)
         geometries[np.isnan(x + y)] = None
@@ -41,7 +75,7 @@ def read_features(source: Source, wanted: Iterable[str | None] = ()) -> Features
         geometries[shapely.is_empty(geometries)] = None
     if shapely.is_missing(geometries).all():
         raise InputError(f"{source} has no feature with coordinates. Export it again.")
-    return Features(table, geometries, CRS(source.crs) if source.crs else crs)
+    return Features(table, geometries, stated_crs(source, crs))
 
 
 def coordinate_columns(table: Table) -> tuple[str, str]:
@@ -60,80 +94,3 @@ def coordinate_columns(table: Table) -> tuple[str, str]:
     if plain(x) in LATITUDES and plain(y) in LONGITUDES:
         raise InputError(f"{source}: longitude and latitude are swapped. Write x: {y}, y: {x}.")
     return x, y
-
-
-def crs_of(features: Features, dem_crs: CRS | None) -> CRS:
-    """Return the features' CRS, once their coordinates are seen to be of its kind.
-
-    A table that states none is in longitude and latitude if it can be, or else in the DEM's CRS.
-    """
-    source = features.table.source
-    x, y = np.median(shapely.get_coordinates(features.geometries), axis=0)
-    in_degrees = abs(x) <= 360 and abs(y) <= 180
-    crs = features.crs
-    if crs is None:
-        crs = dem_crs if dem_crs and dem_crs.is_geographic == in_degrees else None
-        if crs is None and not in_degrees:
-            raise no_crs(source)
-        crs = crs or LONLAT
-    if crs.is_geographic != in_degrees and (crs.is_geographic or dem_crs is None):
-        raise _other_crs(features, crs)
-    if crs.is_geographic and abs(y) > 90:
-        raise _swapped(source)
-    return crs
-
-
-def place(features: Features, site: Site, reach: float = 0) -> NDArray:
-    """Return valid geometries in the grid's CRS. Some must lie within ``reach`` m of the grid."""
-    source, crs = features.table.source, crs_of(features, site.dem_crs)
-    near = shapely.box(*(np.array(site.grid.bounds) + reach * np.array([-1, -1, 1, 1])))
-
-    def meets(geometries: NDArray, crs: CRS) -> bool:
-        return shapely.intersects(near, project(geometries, crs, site.grid.crs, source)).any()
-
-    placed = project(features.geometries, crs, site.grid.crs, source)
-    if shapely.intersects(near, placed).any():
-        return placed
-    if meets(shapely.transform(features.geometries, lambda xy: xy[:, ::-1]), crs):
-        raise _swapped(source)
-    for other in (site.dem_crs, site.grid.crs, LONLAT):
-        if meets(features.geometries, other):
-            raise _other_crs(features, crs, other)
-    box = describe_box(shapely.total_bounds(features.geometries))
-    raise InputError(
-        f"{source} misses the DEM: it covers {box} in {crs.name}, and the DEM covers "
-        f"{describe_box(site.grid.bounds)} in {site.grid.crs.name}. Check that it is the right "
-        "file, and give its true `crs`."
-    )
-
-
-def project(geometries: NDArray, crs: CRS, target: CRS, source: Source) -> NDArray:
-    """Return valid geometries in ``target``; those too far away for it become empty."""
-    if not crs.equals(target, ignore_axis_order=True):
-        try:
-            transformer = between(crs, target)
-        except ProjError:
-            raise no_crs(source) from None
-        geometries = shapely.transform(geometries, transformer.transform, interleaved=False)
-    geometries = geometries.copy()
-    points, owners = shapely.get_coordinates(geometries, return_index=True)
-    geometries[owners[~np.isfinite(points).all(axis=1)]] = shapely.Point()
-    invalid = ~shapely.is_valid(geometries)
-    geometries[invalid] = shapely.make_valid(geometries[invalid], method="structure")
-    return geometries
-
-
-def _swapped(source: Source) -> InputError:
-    return InputError(
-        f"{source}: x and y, or longitude and latitude, are swapped. x is the longitude or the "
-        "easting. Exchange the columns that `x` and `y` name, or export the file again."
-    )
-
-
-def _other_crs(features: Features, stated: CRS, likely: CRS | None = None) -> InputError:
-    box = describe_box(shapely.total_bounds(features.geometries))
-    fits = f" They fit the DEM as {likely.to_string()[:60]}." if likely else ""
-    return InputError(
-        f"{features.table.source}: the coordinates ({box}) are in another CRS than the one "
-        f"stated, {stated.name}.{fits} Give the true `crs` beside the file's path."
-    )

@@ -6,12 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
-import charset_normalizer
+import chardet
 
 from lsmlib.core.errors import InputError
 
-RASTERS = (".tif", ".tiff", ".asc", ".vrt", ".img", ".hgt", ".bil", ".flt", ".sdat", ".dem")
-VECTORS = (".shp", ".zip", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".fgb", ".gdb")
+RASTERS = (
+    *(".tif", ".tiff", ".asc", ".vrt", ".img", ".hgt", ".bil", ".flt", ".sdat", ".dem"),
+    *(".nc", ".nc4", ".adf", ".grd", ".rst", ".jp2", ".dt1", ".dt2", ".png", ".jpg"),
+)
+VECTORS = (
+    *(".shp", ".zip", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".fgb", ".gdb"),
+    *(".tab", ".mif", ".gml", ".gpx"),
+)
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
 _SIDECARS = {
     ".shp": (".shx", ".dbf", ".prj", ".cpg"),
@@ -22,24 +28,31 @@ _SIDECARS = {
 }
 _RASTER_SIDECARS = (".prj", ".tfw", ".tifw", ".wld", ".jgw", ".pgw", ".hdr", ".sgrd", ".ige")
 _RASTER_ADDITIONS = (".aux.xml", ".vat.dbf", ".vat.cpg", ".msk")
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
-def encoding_of(raw: bytes, path: Path) -> str:
-    """Return the likeliest encoding of a file's bytes. Valid UTF-8 is no accident."""
-    matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1)
-    if not matches:
-        raise InputError(f"{path.name} is not text in a known encoding. Save it as UTF-8.")
-    return min(matches, key=lambda match: (match.encoding != "utf_8", match)).encoding
+def is_raster(path: Path) -> bool:
+    """Tell whether a path names a raster. An ESRI grid is a folder."""
+    return path.suffix.lower() in RASTERS or (path / "hdr.adf").is_file()
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """Return a file's text."""
+def encoding_of(raw: bytes) -> str:
+    """Return the encoding of bytes that declare none, but perhaps by a byte-order mark."""
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(raw, encoding_era=era, max_bytes=len(raw) + 1, prefer_superset=True)
+    return found["encoding"] or "utf-8"
+
+
+def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
+    """Return a file's text, and its encoding if the text is not plain ASCII."""
     try:
         raw = path.read_bytes()
-        return raw.decode(encoding or encoding_of(raw, path)).lstrip("\ufeff")
+        encoding = encoding or encoding_of(raw)
+        text = raw.decode(encoding).lstrip("\ufeff")
     except (OSError, UnicodeError) as error:
-        raise InputError(f"{path.name} cannot be read as text: {error}.") from None
+        raise InputError(
+            f"{path.name} cannot be read as text: {error}. Save it as UTF-8."
+        ) from None
+    return text, "" if text.isascii() else encoding
 
 
 def files_of(path: Path) -> list[Path]:

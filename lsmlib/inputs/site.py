@@ -3,34 +3,99 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from pyproj import CRS, Geod, Transformer
+from pyproj import CRS, Geod
+from pyproj.crs import ProjectedCRS
+from pyproj.crs.coordinate_operation import UTMConversion
 from rasterio import Affine
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
+from lsmlib.inputs.datums import LONLAT, between, is_ballpark
 from lsmlib.inputs.entries import Source
 
 MAX_CELLS = 250_000_000
 BAND_CELLS = 250_000
-LONLAT = CRS.from_epsg(4326)
 _EARTH = Geod(ellps="WGS84")
 
 
 @dataclass(frozen=True)
 class Site:
-    """A study's grid, and the CRS of the DEM that it was made from."""
+    """A study's grid, and the CRS of the raster that it was made from, usually the DEM."""
 
     grid: Grid
     dem_crs: CRS
 
 
-@lru_cache(32)
-def between(crs: CRS, target: CRS) -> Transformer:
-    """Return the transformer of eastings and northings, whichever axis a CRS puts first."""
-    return Transformer.from_crs(crs, target, always_xy=True)
+@dataclass(frozen=True)
+class Frame:
+    """Where a raster's cells lie."""
+
+    crs: CRS
+    transform: Affine
+    shape: tuple[int, int]
+
+    def part(self, top: int, left: int, height: int, width: int) -> "Frame":
+        """Return a block of the same cells, which may reach beyond the edges."""
+        a, b, _, d, e, _ = self.transform[:6]
+        x, y = apply(self.transform, left, top)
+        return Frame(self.crs, Affine(a, b, x, d, e, y), (height, width))
+
+    def turned(self, longitude: float) -> "Frame":
+        """Return the same cells, with longitudes counted so that they lie near the given one."""
+        if not self.crs.is_geographic:
+            return self
+        a, b, c, d, e, f = self.transform[:6]
+        c += 360 * round((longitude - self.middle[0]) / 360)
+        return Frame(self.crs, Affine(a, b, c, d, e, f), self.shape)
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """West, south, east and north, whichever way up the raster is stored."""
+        height, width = self.shape
+        x, y = apply(self.transform, np.array([0, 0, width, width]), np.array([0, height] * 2))
+        return x.min(), y.min(), x.max(), y.max()
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        """The centre's x and y."""
+        return apply(self.transform, self.shape[1] / 2, self.shape[0] / 2)
+
+    def cell_sides(self, target: CRS) -> np.ndarray:
+        """Return the width and height of the middle cell, in the units of ``target``."""
+        columns, rows = self.shape[1] / 2 + np.array([0, 1, 0]), self.shape[0] / 2 + np.eye(3)[2]
+        x, y = apply(self.transform, columns, rows)
+        if self.crs != target:
+            x, y = between(self.crs, target).transform(x, y)
+        with np.errstate(invalid="ignore"):
+            return np.hypot(x[1:] - x[0], y[1:] - y[0])
+
+    def block_over(self, other: "Frame") -> tuple[int, int, int, int] | None:
+        """Return the top, left, height and width of the cells that cover another frame."""
+        box = bounds_in(other.bounds, other.crs, self.crs)
+        if box is None:
+            return None
+        x, y = np.array(box)[[0, 0, 2, 2]], np.array(box)[[1, 3, 1, 3]]
+        if self.crs.is_geographic:
+            x += 360 * round((self.middle[0] - x.mean()) / 360)
+        columns, rows = apply(~self.transform, x, y)
+        top, left = math.floor(rows.min() + 1e-3), math.floor(columns.min() + 1e-3)
+        return top, left, math.ceil(rows.max() - 1e-3) - top, math.ceil(columns.max() - 1e-3) - left
+
+
+def frame_of(grid: Grid) -> Frame:
+    """Return a grid's frame."""
+    return Frame(grid.crs, grid.transform, grid.shape)
+
+
+def bounds_in(box: Sequence[float], crs: CRS, target: CRS) -> tuple[float, ...] | None:
+    """Return bounds in another CRS, if it can hold them. The east may lie past 180°."""
+    west, south, east, north = box
+    west, south, east, north = between(crs, target).transform_bounds(west, south, east, north)
+    east += 360 * (target.is_geographic and east < west)
+    return (west, south, east, north) if math.isfinite(west + south + east + north) else None
 
 
 def no_crs(source: Source) -> InputError:
@@ -49,7 +114,7 @@ def describe_box(box: Sequence[float]) -> str:
 def metric_crs(crs: CRS, x: float, y: float, source: Source) -> CRS:
     """Return ``crs`` if at (x, y) it is in true metres and near north-up, or else the UTM zone."""
     lon, lat = between(crs, LONLAT).transform([x, x + 1, x], [y, y, y + 1])
-    if not (math.isfinite(lon[0]) and abs(lat[0]) <= 90 and abs(lon[0]) <= 360):
+    if not (abs(lat[0]) <= 90 and abs(lon[0]) <= 360) or _is_far_from_origin(crs, lat[0]):
         raise InputError(
             f"{source}: the coordinates, near x {x:.8g} and y {y:.8g}, are in another CRS than "
             f"the one stated, {crs.name}, or are swapped. Give the true `crs` beside its path."
@@ -59,7 +124,20 @@ def metric_crs(crs: CRS, x: float, y: float, source: Source) -> CRS:
         if np.allclose(metres, 1, atol=0.01) and np.allclose(bearings, [90, 0], atol=5):
             return crs
     zone = int((lon[0] + 180) % 360 // 6) + 1
+    if is_ballpark(crs, LONLAT, x, y):  # Its own datum needs no shift.
+        conversion = UTMConversion(str(zone), "N" if lat[0] >= 0 else "S")
+        name = f"{(crs.geodetic_crs or crs).name} / {conversion.name}"
+        return CRS(ProjectedCRS(conversion, name, geodetic_crs=crs.geodetic_crs).to_wkt())
     return CRS.from_epsg((32600 if lat[0] >= 0 else 32700) + zone)
+
+
+def _is_far_from_origin(crs: CRS, latitude: float) -> bool:
+    """A national grid that puts its country a continent away has lost a parameter."""
+    projection = (crs.source_crs or crs if crs.is_bound else crs).coordinate_operation
+    parameters = projection.params if projection else []
+    origins = [float(p.value) for p in parameters if p.name.startswith("Latitude")]
+    origins = [origin for origin in origins if origin % 90]
+    return bool(origins) and min(abs(latitude - origin) for origin in origins) > 35
 
 
 def band_of(grid: Grid, rows: slice) -> Grid:
@@ -68,34 +146,17 @@ def band_of(grid: Grid, rows: slice) -> Grid:
     return Grid(grid.crs, grid.west, north, grid.cell_size, rows.stop - rows.start, grid.width)
 
 
-def corners(transform: Affine, shape: tuple[int, int]) -> tuple[float, float, float, float]:
-    """Return the west, south, east and north of a raster, whichever way up it is stored."""
-    x, y = apply(transform, np.array([0, 0, 1, 1]) * shape[1], np.array([0, 1, 0, 1]) * shape[0])
-    return x.min(), y.min(), x.max(), y.max()
-
-
-def apply(transform: Affine, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def apply(transform: Affine, x: Any, y: Any) -> tuple[Any, Any]:
     """Return points moved by an affine map."""
     a, b, c, d, e, f = transform[:6]
     return a * x + b * y + c, d * x + e * y + f
 
 
-def cell_sides(crs: CRS, transform: Affine, shape: tuple[int, int], target: CRS) -> np.ndarray:
-    """Return the width and height of a raster's middle cell, in the units of ``target``."""
-    x, y = apply(transform, shape[1] / 2 + np.array([0, 1, 0]), shape[0] / 2 + np.array([0, 0, 1]))
-    if crs != target:
-        x, y = between(crs, target).transform(x, y)
-    with np.errstate(invalid="ignore"):
-        return np.hypot(x[1:] - x[0], y[1:] - y[0])
-
-
-def choose_grid(
-    source: Source, crs: CRS, transform: Affine, shape: tuple[int, int], cell_size: float | None
-) -> Grid:
-    """Return the DEM's own grid if it is metric and square, or else one that covers the DEM."""
-    west, south, east, north = corners(transform, shape)
-    target = metric_crs(crs, (west + east) / 2, (south + north) / 2, source)
-    sides = cell_sides(crs, transform, shape, target)
+def choose_grid(source: Source, frame: Frame, cell_size: float | None) -> Grid:
+    """Return a raster's own grid if it is metric and square, or else one that covers it."""
+    crs, transform, (west, south, east, north) = frame.crs, frame.transform, frame.bounds
+    target = metric_crs(crs, *frame.middle, source)
+    sides = frame.cell_sides(target)
     if target != crs:
         west, south, east, north = between(crs, target).transform_bounds(west, south, east, north)
     if sides.max() < 0.01 or not math.isfinite(east - west + north - south):

@@ -1,6 +1,7 @@
 """Reading a study file."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ DEFAULT_FACTORS: dict[str, dict[str, Any]] = {
     "twi": {"terrain": "twi"},
     "distance_to_streams": {"terrain": "distance_to_streams"},
 }
-_NEED_A_GRID = ("dem", "inventory", "boundary", "zones", "cell_size", "rain", "truth")
+_NEED_A_GRID = ("dem", "inventory", "boundary", "surveyed", "zones", "cell_size", "rain", "truth")
 
 
 class _Loader(yaml.BaseLoader):
@@ -45,13 +46,16 @@ def read_study_file(
 ) -> StudyFile:
     """Return a study file's sound entries, and add the faults of the others to ``problems``."""
     given = _parse(path)
+    if choices := list(_open_choices(given)):
+        raise InputError(*(f"{path.name}: {choice}" for choice in choices))
     found = []
     for key in [key for key in given if key not in StudyFile.model_fields]:
         found.append(f"unknown key {key!r}. {suggestion(key, StudyFile.model_fields)}")
         del given[key]
     found += _missing_or_misplaced(given)
     given.setdefault("name", path.resolve().parent.name if path.stem == "study" else path.stem)
-    factors = given.setdefault("factors", {} if "samples" in given else DEFAULT_FACTORS)
+    factors = given.setdefault("factors", DEFAULT_FACTORS if "dem" in given else {})
+    has_dem = "dem" in given
     if isinstance(factors, dict):
         given["factors"] = {**factors, **(extra_factors or {})}
     try:
@@ -65,7 +69,7 @@ def read_study_file(
             else:
                 given.pop(str(top), None)
         study = StudyFile.model_validate(given, context=path.parent)
-    found += _unfit_factors(study, is_table="samples" in given)
+    found += _unfit_factors(study, "samples" in given, has_dem)
     problems.extend(f"{path.name}: {problem}" for problem in found)
     return study
 
@@ -75,7 +79,7 @@ def _parse(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: there is no such study file. `lsmlib init FOLDER` drafts one.")
     if path.stat().st_size > 1e6:
         raise InputError(f"{path.name} is not a study file. `lsmlib init FOLDER` drafts one.")
-    text = read_text(path).replace("\xa0", " ").expandtabs(2)
+    text = read_text(path)[0].replace("\xa0", " ").expandtabs(2)
     wide = " Type : and , as on an English keyboard, not ： and ，." * bool(set(text) & set("：，"))
     try:
         given = yaml.load(text, _Loader)
@@ -91,8 +95,26 @@ def _parse(path: Path) -> dict[str, Any]:
     return {key: value for key, value in given.items() if value not in ("", "null", "~", {})}
 
 
+def _open_choices(given: dict[str, Any], above: str = "") -> Iterator[str]:
+    """Yield a message for each ``{choose: [...]}`` that a draft left to its user."""
+    for key, value in given.items():
+        if isinstance(value, dict) and isinstance(offered := value.get("choose"), list):
+            listed = "; ".join(map(inline, offered))
+            among = f"Choose from: {listed}" if offered else "The folder offers no candidate"
+            yield f"{above}{key} is not chosen yet. {among}. Put yours in place of {{choose: …}}."
+        elif isinstance(value, dict):
+            yield from _open_choices(value, f"{above}{key}.")
+
+
+def inline(value: Any) -> str:
+    """Return a value as one line of YAML."""
+    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**6}
+    value = json.loads(json.dumps(value))  # YAML would write a repeated part as an alias.
+    return yaml.safe_dump([value], default_flow_style=True, **options).strip()[1:-1]
+
+
 def _describe(fault: Any) -> str:
-    where = ".".join(map(str, fault["loc"]))
+    where = ".".join(part for part in fault["loc"] if isinstance(part, str) and "[" not in part)
     if fault["type"] == "missing":
         return f"{where} is missing. Add it."
     if fault["type"] == "value_error":
@@ -103,27 +125,33 @@ def _describe(fault: Any) -> str:
 
 def _missing_or_misplaced(given: dict[str, Any]) -> list[str]:
     if "samples" not in given:
-        remedy = "A study needs dem and inventory, or else a table as samples."
-        return [f"{key} is missing. {remedy}" for key in ("dem", "inventory") if key not in given]
+        remedy = "A study needs an inventory with a dem or factor rasters, or a table as samples."
+        factors = given.get("factors")
+        entries = factors.values() if isinstance(factors, dict) else ()
+        has_raster = any(isinstance(entry, dict) and "raster" in entry for entry in entries)
+        needed = ("inventory",) if has_raster else ("dem", "inventory")
+        return [f"{key} is missing. {remedy}" for key in needed if key not in given]
     found = [f"{key} does not go with samples. Remove one." for key in _NEED_A_GRID if key in given]
     if "factors" not in given:
         found.append("factors is missing. List the columns to use, as `slope: {column: Slope}`.")
     return found
 
 
-def _unfit_factors(study: StudyFile, is_table: bool) -> list[str]:
+def _unfit_factors(study: StudyFile, is_table: bool, has_dem: bool) -> list[str]:
     found = []
     if len(study.factors) > MAX_FACTORS:
         found.append(f"{len(study.factors)} factors are over the limit of {MAX_FACTORS}.")
-    inventory = study.inventory and (study.inventory.path.resolve(), study.inventory.layer)
+    inventory = {(part.path.resolve(), part.layer) for part in study.inventory}
     for name, entry in study.factors.items():
         if not name.strip():
             found.append("a factor has no name. Give it one.")
         if is_table and entry.kind != "column":
             found.append(f"factors.{name}: {entry.kind} needs a DEM. A table has only columns.")
-        if study.dem and not is_table and entry.kind == "column":
+        if not (is_table or has_dem) and entry.kind in ("terrain", "bedding"):
+            found.append(f"factors.{name}: {entry.kind} needs a DEM. Add `dem`, or remove it.")
+        if study.inventory and not is_table and entry.kind == "column":
             found.append(f"factors.{name}: a column needs its file. Add vector or krige.")
-        if any((file.path.resolve(), file.layer) == inventory for file in sources_in(entry)):
+        if any((file.path.resolve(), file.layer) in inventory for file in sources_in(entry)):
             found.append(
                 f"factors.{name} is made from the inventory, so it is the label in disguise and "
                 "would flatter every score. Remove it."

@@ -14,7 +14,7 @@ from zipfile import BadZipFile
 import pandas as pd
 
 from lsmlib.core.errors import InputError
-from lsmlib.inputs.entries import Source
+from lsmlib.inputs.entries import Inventory, Source
 from lsmlib.inputs.files import read_text
 from lsmlib.inputs.problems import suggestion
 
@@ -24,27 +24,11 @@ LONGITUDES = ("longitude", "lon", "long", "lng", "经度", "东经", "londd", "l
 LATITUDES = ("latitude", "lat", "纬度", "北纬", "latdd", "latitud")
 X_NAMES = (
     *LONGITUDES,
-    "x",
-    "easting",
-    "east",
-    "pointx",
-    "xcoord",
-    "xcoordinate",
-    "utmx",
-    "x坐标",
-    "e",
+    *("x", "easting", "east", "pointx", "xcoord", "coordx", "xcoordinate", "utmx", "x坐标", "e"),
 )
 Y_NAMES = (
     *LATITUDES,
-    "y",
-    "northing",
-    "north",
-    "pointy",
-    "ycoord",
-    "ycoordinate",
-    "utmy",
-    "y坐标",
-    "n",
+    *("y", "northing", "north", "pointy", "ycoord", "coordy", "ycoordinate", "utmy", "y坐标", "n"),
 )
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "<null>", "-", "--", "—", "–", "?")
 _HEAD = 200
@@ -65,17 +49,19 @@ def _without_unit(name: str) -> str:
     return plain(re.sub(r"[(\[（].*", "", name))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """The rows of a table, or the attributes of a vector file.
 
     The index of ``rows`` is the number by which a user finds each ``row_word`` in the file.
+    ``encoding`` is the one taken, where the text is not plain ASCII.
     """
 
     source: Source
     rows: pd.DataFrame
     row_word: str = "line"
     delimiter: str = ""
+    encoding: str = ""
 
     def find(self, name: str) -> str | None:
         """Return the column that ``name`` means, whatever its case, spaces or unit."""
@@ -88,14 +74,28 @@ class Table:
                 return matches[0]
         return None
 
-    def text(self, name: str) -> pd.Series:
-        """Return a column as trimmed text, with an empty string where nothing is known."""
+    def text(self, name: str, symbols: bool = False) -> pd.Series:
+        """Return a column as trimmed text, with an empty string where nothing is known.
+
+        With ``symbols``, a word such as ``Na`` is a class's name, and not a blank.
+        """
         if (column := self.find(name)) is None:
             hint = suggestion(name, self.rows.columns)
             raise InputError(f"{self.source} has no column {name!r}. {hint}")
         values = self.rows[column]
         text = values.astype(str).where(values.notna(), "").str.strip("\0").str.strip()
-        return text.mask(text.str.lower().isin(_BLANKS), "")
+        blank = text.str.lower().isin(_BLANKS)
+        if symbols:
+            typed = ("NaN", "nan", "NaT", *["NA"] * (self.row_word == "line"))
+            blank &= text.isin(typed) | ~text.str.fullmatch("[A-Za-z]{2,3}")
+        return text.mask(blank, "")
+
+    def notes(self) -> tuple[str, ...]:
+        """Say which encoding was taken, if that matters."""
+        if not self.encoding:
+            return ()
+        how = f"in the encoding {self.encoding}"
+        return (f"{self.source} is read {how}. If names look wrong, give its `encoding`.",)
 
     def refuse(self, values: pd.Series, why: str) -> InputError:
         """Return the error for a column's bad values, which names the first."""
@@ -110,7 +110,11 @@ def read_table(source: Source, wanted: Iterable[str | None] = ()) -> Table:
         raise InputError(f"{source} is over the limit of {MAX_MEGABYTES} MB. Remove columns.")
     is_workbook = source.path.suffix.lower().startswith(".xls")
     names = {plain(name) for name in (*wanted, source.x, source.y, *X_NAMES, *Y_NAMES) if name}
-    lines, delimiter = (_workbook_lines(source, names), "") if is_workbook else _text_lines(source)
+    if is_workbook:
+        lines, delimiter, encoding = _workbook_lines(source, names), "", ""
+    else:
+        text, encoding = read_text(source.path, source.encoding)
+        lines, delimiter = _text_lines(source, text.rstrip("\x1a"))
     lines = {number: cells for number, cells in lines.items() if _is_filled(cells)}
     if len(lines) < 2:
         raise InputError(f"{source} has no rows under a header. Is it empty or truncated?")
@@ -132,7 +136,7 @@ def read_table(source: Source, wanted: Iterable[str | None] = ()) -> Table:
             )
         cells[width:] = [""] * (width - len(cells))
     rows = pd.DataFrame(list(body.values()), list(body), [name.strip() for name in header], object)
-    return Table(source, rows.loc[:, rows.columns != ""], "line", delimiter)
+    return Table(source, rows.loc[:, rows.columns != ""], "line", delimiter, encoding)
 
 
 def _is_filled(cells: list[str]) -> bool:
@@ -145,8 +149,7 @@ def _likeness_to_header(cells: list[str], names: set[str]) -> tuple[int, int]:
     return len(known) if len(known - {"e", "n", "y"}) else 0, words
 
 
-def _text_lines(source: Source) -> tuple[dict[int, list[str]], str]:
-    text = read_text(source.path, source.encoding).rstrip("\x1a")
+def _text_lines(source: Source, text: str) -> tuple[dict[int, list[str]], str]:
     delimiter = _delimiter(text)
     stream = io.StringIO(text, newline=None)
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -207,9 +210,10 @@ def choose_layer(source: Source, names: list[str], word: str) -> str:
     if source.layer is None and len(names) == 1:
         return names[0]
     if source.layer is None:
+        several = ", or several, as `layer: [A, B]`" * (type(source) is Inventory)
         raise InputError(
             f"{source} has {len(names)} {word}s ({', '.join(names)}). "
-            f"Name one, as {{path: {source}, layer: NAME}}."
+            f"Name one, as {{path: {source}, layer: NAME}}{several}."
         )
     if source.layer not in names:
         hint = suggestion(source.layer, names)

@@ -1,10 +1,12 @@
 """Reading a vector file."""
 
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyogrio
@@ -18,11 +20,14 @@ from lsmlib.inputs.entries import Source
 from lsmlib.inputs.files import encoding_of, files_of
 from lsmlib.inputs.tables import Table, choose_layer
 
+# In a dBASE header, W stands for whichever code page the writer's Windows had.
+_NO_CODE_PAGE = (b"\0", b"W")
+
 
 def layers_of(path: Path) -> dict[str, tuple[str, str]]:
     """Return GDAL's address and the geometry type of each layer that has shapes."""
     with _readable(path):
-        addresses = [str(path)]
+        addresses = [_address(path)]
         if path.suffix.lower() == ".zip":
             members = [name for name in _members(path) if name.lower().endswith(".shp")]
             addresses = [f"/vsizip/{path}/{member}" for member in members] or addresses
@@ -34,31 +39,54 @@ def layers_of(path: Path) -> dict[str, tuple[str, str]]:
         }
 
 
+def are_one_collection(path: Path, layers: Collection[str]) -> bool:
+    """Tell whether layers are a KML file's folders that differ only by a number, as years do."""
+    unnumbered = {re.sub(r"[\W\d_]", "", name).casefold() for name in layers}
+    return path.suffix.lower() in (".kml", ".kmz") and len(unnumbered) == 1
+
+
 def read_vector(source: Source) -> tuple[Table, NDArray, CRS | None]:
     """Return a layer's attributes, its flat geometries and the CRS that the file states."""
     _refuse_broken_shapefile(source)
     layers = layers_of(source.path)
     if not layers:
         raise InputError(f"{source} holds no layer with shapes. Export it again.")
-    layer = choose_layer(source, list(layers), "layer")
-    address = layers[layer][0]
+    if source.layer or not are_one_collection(source.path, layers):
+        layers = {(layer := choose_layer(source, list(layers), "layer")): layers[layer]}
+    parts, shapes = [], []
     with _readable(source.path):
-        encoding = source.encoding or _dbf_encoding(source, address)
-        meta, _, shapes, fields = pyogrio.raw.read(
-            address, layer=layer, encoding=encoding, force_2d=True, datetime_as_string=True
-        )
-    index = pd.RangeIndex(1, len(shapes) + 1)
-    rows = pd.DataFrame(dict(zip(meta["fields"], fields, strict=True)), index=index)
-    geometries = shapely.from_wkb(shapes, on_invalid="fix")
-    return Table(source, rows, "feature"), geometries, meta["crs"] and CRS(meta["crs"])
+        for layer, (address, _) in layers.items():
+            encoding = source.encoding or _undeclared_encoding(source.path, address)
+            meta, _, found, fields = pyogrio.raw.read(
+                address, layer=layer, encoding=encoding, force_2d=True, datetime_as_string=True
+            )
+            named = dict(zip(meta["fields"], fields, strict=True))
+            parts.append(pd.DataFrame(named, index=range(len(found))))
+            shapes += list(found)
+    rows = pd.concat(parts).set_axis(pd.RangeIndex(1, len(shapes) + 1))
+    if not _foreign_words(rows):
+        encoding = ""
+    table = Table(
+        source, rows, "feature", encoding="that it declares" if encoding is None else encoding
+    )
+    return table, shapely.from_wkb(shapes, on_invalid="fix"), meta["crs"] and CRS(meta["crs"])
 
 
-def read_attributes(path: Path) -> pd.DataFrame:
+def read_attributes(path: Path, encoding: str | None = None) -> pd.DataFrame:
     """Return the rows of a dBASE file, such as a raster's attribute table."""
     with _readable(path):
-        encoding = _dbf_encoding(Source(path=path), str(path))
-        meta, _, _, fields = pyogrio.raw.read(path, encoding=encoding)
+        address = _address(path)
+        return _attributes(address, encoding or _undeclared_encoding(path, address))
+
+
+def _attributes(address: str, encoding: str | None) -> pd.DataFrame:
+    meta, _, _, fields = pyogrio.raw.read(address, encoding=encoding, read_geometry=False)
     return pd.DataFrame(dict(zip(meta["fields"], fields, strict=True)))
+
+
+def _address(path: Path) -> str:
+    """pyogrio takes a path with ! or ; for a URL, unless it is one of GDAL's virtual paths."""
+    return f"/vsisubfile/0,{path}" if set("!;") & set(str(path)) else str(path)
 
 
 @contextmanager
@@ -81,23 +109,27 @@ def _members(archive: Path) -> list[str]:
         return [name for name in opened.namelist() if not name.startswith("__MACOSX")]
 
 
-def _dbf_encoding(source: Source, address: str) -> str | None:
-    """Return the encoding of a dBASE table that has no .cpg file to state it."""
+def _undeclared_encoding(path: Path, address: str) -> str | None:
+    """Return the encoding of a dBASE table that states none, in a .cpg file or in its header."""
     if not address.lower().endswith((".shp", ".dbf")):
         return None
-    if address.startswith("/vsizip/"):
-        beside = _members(source.path)
-    else:
-        beside = [file.name for file in source.path.parent.iterdir()]
-    if f"{Path(address).stem}.cpg".lower() in (Path(name).name.lower() for name in beside):
+    member = address.removeprefix(f"/vsizip/{path}/")
+    file: Any = path if member == address else zipfile.Path(path, member)
+    beside = {other.name.lower(): other for other in file.parent.iterdir()}
+    stem = file.name.lower()[:-4]
+    if f"{stem}.cpg" in beside or f"{stem}.dbf" not in beside:
         return None
-    meta, _, _, fields = pyogrio.raw.read(address, encoding="ISO-8859-1", read_geometry=False)
-    words = [*meta["fields"], *(word for field in fields if field.dtype == "O" for word in field)]
-    foreign = [word for word in dict.fromkeys(words) if word and not word.isascii()]
-    if not foreign:
-        return None
-    encoding = encoding_of(" ".join(foreign).encode("latin-1"), source.path)
-    return encoding.replace("_", "-").upper()
+    with beside[f"{stem}.dbf"].open("rb") as table:
+        if table.read(30)[29:] not in _NO_CODE_PAGE:
+            return None
+    words = _foreign_words(_attributes(address, "ISO-8859-1"))
+    return encoding_of(" ".join(words).encode("latin-1")).upper() if words else None
+
+
+def _foreign_words(rows: pd.DataFrame) -> list[str]:
+    cells = (cell for _, column in rows.select_dtypes(exclude="number").items() for cell in column)
+    words = dict.fromkeys(word for word in (*rows.columns, *cells) if isinstance(word, str))
+    return [word for word in words if not word.isascii()]
 
 
 def _refuse_broken_shapefile(source: Source) -> None:

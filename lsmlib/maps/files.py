@@ -15,6 +15,7 @@ from matplotlib.colors import to_hex
 from lsmlib.core.study import MAPPED, Study
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
+from lsmlib.maps.trust import extrapolation_map
 
 # The colour map of each kind of surface, and its range where that is fixed.
 STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
@@ -23,6 +24,7 @@ STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
     "stability": ("viridis", (0, 1)),
     "dissimilarity": ("Purples", None),
     "applicability": ("RdPu_r", (0, 1)),
+    "extrapolated": ("RdPu", (0, 1)),
     "disagreement": ("Purples", (0, 100)),
 }
 
@@ -34,6 +36,8 @@ def write_maps(folder: Path, classes: ClassMap, extra: Mapping[str, Surface]) ->
     if study.grid is None:
         _write_points(folder / "susceptibility.gpkg", classes, surfaces)
         return
+    if beyond := extrapolation_map(study):
+        surfaces[beyond.name] = beyond
     tags = {"STUDY": study.name, "MODEL": classes.surface.name}
     tags["SYNTHETIC"] = "yes: not a real place" if study.synthetic else "no"
     for name, surface in surfaces.items():

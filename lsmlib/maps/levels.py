@@ -1,6 +1,6 @@
 """A susceptibility map cut into named levels, and the landslides in each."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -59,15 +59,26 @@ class ClassMap:
 
     @cached_property
     def cells(self) -> NDArray:
-        """The number of cells by zone and class; in a table, of rows without a landslide."""
+        """The number of mapped cells or rows, by zone and class."""
+        return self._count(lambda window: True)
+
+    @cached_property
+    def ground(self) -> NDArray:
+        """As ``cells``, for the ground that landslides are set against: the surveyed area.
+
+        In a table it is the rows without a landslide.
+        """
+        study = self.surface.study
+        if study.grid:
+            return self._count(study.surveyed.__getitem__) if study.surveyed else self.cells
+        stable = ~np.isin(np.arange(study.shape[0]), study.landslides["cell"])
+        return self._count(stable.__getitem__)
+
+    def _count(self, counted: Callable[[slice], Any]) -> NDArray:
         study, size = self.surface.study, len(self.names) + 1
         counts = np.zeros(max(1, len(study.zone_names)) * size, int)
         for window in study.windows():
-            classes = self[window]
-            if not study.grid:
-                classes[
-                    np.isin(np.arange(len(classes)) + window.start, study.landslides["cell"])
-                ] = 0
+            classes = self[window] * counted(window)
             zones = np.where(classes > 0, study.zones[window], 0) if study.zones else 0
             counts += np.bincount((np.int32(size) * zones + classes).ravel(), minlength=len(counts))
         return counts.reshape(-1, size)[:, 1:]
@@ -77,13 +88,16 @@ class ClassMap:
 
         Their quotient is the frequency ratio, and its inverse the seed cell area index (SCAI).
         """
-        slides, cells = samples.landslides, self.cells.sum(axis=0)
+        slides, cells, ground = samples.landslides, self.cells.sum(axis=0), self.ground.sum(axis=0)
         if zone is not None:
-            slides, cells = slides[level(slides.X, "zone") == zone], self.cells[zone]
+            slides = slides[level(slides.X, "zone") == zone]
+            cells, ground = self.cells[zone], self.ground[zone]
         found = np.bincount(self.at(slides), minlength=len(cells) + 1)[1:]
         index = pd.Index(self.names, name="class")
-        area, share = (pd.Series(n, index) / n.sum() for n in (cells, found))
-        whole = "share of area" if self.surface.study.grid else "share of other rows"
+        area, share = (pd.Series(n, index) / n.sum() for n in (ground, found))
+        study = self.surface.study
+        whole = "share of surveyed area" if study.surveyed else "share of area"
+        whole = whole if study.grid else "share of other rows"
         columns = {"cells": cells, whole: area, "landslides": found, "share of landslides": share}
         return pd.DataFrame({**columns, "frequency ratio": share / area, "SCAI": area / share})
 

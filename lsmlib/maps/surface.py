@@ -32,13 +32,15 @@ class Surface:
     name: str
     layer: Layer
 
-    def values(self, zone: int | None = None) -> NDArray:
-        """Return the values of all mapped cells, or of one zone's."""
+    def values(self, zone: int | None = None, surveyed: bool = False) -> NDArray:
+        """Return the values of all mapped cells, or of one zone's, or of the surveyed ones."""
         parts = []
         for window in self.study.windows():
             wanted = self.study.status[window] == MAPPED
             if zone is not None and self.study.zones:
                 wanted &= self.study.zones[window] == zone
+            if surveyed and self.study.surveyed:
+                wanted &= self.study.surveyed[window]
             parts.append(self.layer[window][wanted])
         return np.concatenate(parts)
 
@@ -47,11 +49,11 @@ class Surface:
         return self.layer.take(level(samples.X, "cell"))
 
     def rate_curve(self, samples: Samples) -> Curve:
-        """Return the share of the samples' landslides against the share of the whole area.
+        """Return the share of the samples' landslides against the share of the surveyed area.
 
         A table has no area, so there the samples' non-landslide rows stand in for it.
         """
-        area = self.values() if self.study.grid else self.at(samples.background)
+        area = self.values(surveyed=True) if self.study.grid else self.at(samples.background)
         slides = samples.landslides
         return ranking_curve(self.at(slides), area, groups_of(slides.X))
 
@@ -90,11 +92,7 @@ def compute_surfaces(
         scheduler=scheduler,
     )
     first = next(results)
-    results, surfaces = chain([first], results), {}
-    for name in first[1]:
-        folder = Path(tempfile.mkdtemp(prefix="lsmlib-"))
-        surfaces[name] = Surface(study, name, Layer(folder / "values.npy"))
-        weakref.finalize(surfaces[name].layer, shutil.rmtree, folder, ignore_errors=True)
+    results, surfaces = chain([first], results), {name: _blank(study, name) for name in first[1]}
     for window in windows:
         places, found = next(results) if window in filled else ([], {})
         for name, surface in surfaces.items():
@@ -103,6 +101,22 @@ def compute_surfaces(
             append_to_layer(surface.layer.path, study.shape, part)
     next(results, None)
     return surfaces
+
+
+def surface_of(study: Study, name: str, values: Callable[[slice], NDArray]) -> Surface:
+    """Map what ``values`` returns for each window."""
+    surface = _blank(study, name)
+    for window in study.windows():
+        part = np.where(study.status[window] == MAPPED, values(window), np.nan)
+        append_to_layer(surface.layer.path, study.shape, part.astype(np.float32))
+    return surface
+
+
+def _blank(study: Study, name: str) -> Surface:
+    folder = Path(tempfile.mkdtemp(prefix="lsmlib-"))
+    surface = Surface(study, name, Layer(folder / "values.npy"))
+    weakref.finalize(surface.layer, shutil.rmtree, folder, ignore_errors=True)
+    return surface
 
 
 def _read(study: Study, window: slice) -> tuple[NDArray, pd.DataFrame]:

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from lsmlib.core.parallel import run_tasks
 from lsmlib.core.study import Study
 from lsmlib.maps.levels import ClassMap
-from lsmlib.maps.surface import Surface, compute_surfaces
+from lsmlib.maps.surface import Surface, compute_surfaces, surface_of
 from lsmlib.models.base import fit_models, susceptibility
 from lsmlib.sampling.encoding import Encode
 from lsmlib.sampling.samples import Samples
@@ -65,6 +65,12 @@ def disagreement_map(
     return compute_surfaces(_range, ranked, study, scheduler)["disagreement"]
 
 
+def extrapolation_map(study: Study) -> Surface | None:
+    """Map 1 where nobody looked for landslides and 0 elsewhere; None if all was surveyed."""
+    surveyed = study.surveyed
+    return surface_of(study, "extrapolated", lambda rows: ~surveyed[rows]) if surveyed else None
+
+
 class Applicability(BaseEstimator):
     """The area of applicability of Meyer and Pebesma 2021 (doi:10.1111/2041-210X.13650).
 
@@ -102,8 +108,17 @@ class Applicability(BaseEstimator):
         return _nearest(self._place(X), self.rows_) / self.spacing_
 
     def maps(self, study: Study, scheduler: str | None = None) -> dict[str, Surface]:
-        """Map the ``dissimilarity``, and the ``applicability``: 1 inside the area, 0 outside."""
-        return compute_surfaces(_applicable, self, study, scheduler)
+        """Map the ``dissimilarity``, and the ``applicability``: 1 inside the area, 0 outside.
+
+        Ground that was not surveyed is outside, however like the training rows it is.
+        """
+        found = compute_surfaces(_applicable, self, study, scheduler)
+        if beyond := extrapolation_map(study):
+            inside = found["applicability"].layer
+            found["applicability"] = surface_of(
+                study, "applicability", lambda window: inside[window] * (1 - beyond.layer[window])
+            )
+        return found
 
     def _place(self, X: pd.DataFrame) -> NDArray:
         return self.encoding_.transform(X).to_numpy() * self.weights_

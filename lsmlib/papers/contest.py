@@ -53,7 +53,7 @@ def baseline_entries(study: Study, seed: int = 0) -> dict[str, Any]:
 
 def contest_entries(study: Study, seed: int = 0) -> dict[str, Any]:
     """Return all entries. Ours, ``lsmlib``, may use factors that were added to ``study``'s own."""
-    ours = our_entry(list(study.factors) if study.grid else None, seed)
+    ours = our_entry(list(study.factors) if study.elevation else None, seed)
     return {**paper_entries(study, seed), **baseline_entries(study, seed), "lsmlib": ours}
 
 

@@ -18,11 +18,11 @@ USUAL = ("elevation", "slope", "aspect", "twi", "distance_to_streams")
 
 
 def terrain_at_scales(study: Study) -> dict[str, dict[str, Any]]:
-    """Return study-file entries for terrain at radii of 2, 6 and 18 cells; none for a table.
+    """Return study-file entries for terrain at radii of 2, 6 and 18 cells; none without a DEM.
 
     The usual terrain factors are added too, where the study lacks them.
     """
-    if study.grid is None:
+    if study.grid is None or study.elevation is None:
         return {}
     present = {factor.source for factor in study.factors.values()} | set(study.factors)
     entries: dict[str, dict[str, Any]] = {k: {"terrain": k} for k in USUAL if k not in present}

@@ -7,12 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LightSource
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from lsmlib.core.study import MAPPED, OUTSIDE, Study
 from lsmlib.plots.style import WIDTH, panels
 
+HATCH = "///"
 HALO = [withStroke(linewidth=2.5, foreground="white")]
 
 
@@ -30,6 +32,8 @@ class Canvas:
         West, south, east and north.
     points
         A table study's positions, drawn as dots.
+    surveyed
+        The drawn cells in which landslides were sought, if not all. The others are hatched.
     """
 
     part: Any
@@ -38,6 +42,7 @@ class Canvas:
     bounds: tuple[float, ...]
     synthetic: bool = False
     points: NDArray | None = None
+    surveyed: NDArray | None = None
 
     @classmethod
     def of(cls, study: Study, pixels: int = 900) -> Self:
@@ -61,7 +66,8 @@ class Canvas:
         north = grid.north - (top + 0.5) * grid.cell_size + size / 2
         bounds = (west, north - size * len(status), west + size * status.shape[1], north)
         shade = hillshade(study.elevation[part], size) if study.elevation else np.ones(status.shape)
-        return cls(part, status, shade, bounds, study.synthetic)
+        surveyed = study.surveyed[part] if study.surveyed else None
+        return cls(part, status, shade, bounds, study.synthetic, surveyed=surveyed)
 
     def panels(self, count: int, columns: int | None = None) -> tuple[Figure, list[Axes]]:
         """Return a figure with room for so many maps of this shape."""
@@ -91,9 +97,18 @@ class Canvas:
             axes.set_facecolor("#d9dde0")
         else:
             axes.imshow(self.picture(colours, shown), extent=(west, east, south, north))
+        if self.surveyed is not None:
+            beyond = (self.status == MAPPED) & ~self.surveyed
+            place: dict[str, Any] = {"extent": (west, east, south, north), "origin": "upper"}
+            axes.contourf(beyond, [0.5, 1.5], colors="none", hatches=[HATCH], **place)
         axes.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], aspect=1)
         axes.spines[:].set(visible=True, color="#bbbbbb")
         self._furnish(axes)
+
+    def keys(self) -> list[Patch]:
+        """Return the legend's key to the hatching, if there is any."""
+        key = Patch(facecolor="none", hatch=HATCH, label="not surveyed: extrapolated")
+        return [] if self.surveyed is None else [key]
 
     def _furnish(self, axes: Axes) -> None:
         width = self.bounds[2] - self.bounds[0]

@@ -39,8 +39,9 @@ def plot_study(study: Study) -> Figure:
     canvas = Canvas.of(study)
     figure, (axes,) = canvas.panels(1)
     slides = study.landslides["cell"].to_numpy()
-    if study.elevation:
-        keys = _paint_ground(canvas, axes, study.elevation[canvas.part])
+    if study.grid:
+        heights = study.elevation[canvas.part] if study.elevation else None
+        keys = _paint_ground(canvas, axes, heights)
     else:
         stable = canvas.status == MAPPED
         stable[slides] = False
@@ -53,10 +54,10 @@ def plot_study(study: Study) -> Figure:
 @styled
 def plot_check(check: Check) -> Figure:
     """Draw a checked study's area and landslides, the dropped ones too, over its DEM."""
-    heights = np.full((2, 2), np.nan) if check.elevation is None else check.elevation
-    status = np.full(heights.shape, OUTSIDE) if check.status is None else check.status
-    shade = hillshade(heights, (check.bounds[2] - check.bounds[0]) / heights.shape[1])
-    canvas = Canvas(None, status, shade, check.bounds, check.synthetic)
+    status = np.full((2, 2), OUTSIDE) if check.status is None else check.status
+    heights, size = check.elevation, (check.bounds[2] - check.bounds[0]) / status.shape[1]
+    shade = np.ones(status.shape) if heights is None else hillshade(heights, size)
+    canvas = Canvas(None, status, shade, check.bounds, check.synthetic, surveyed=check.surveyed)
     figure, (axes,) = canvas.panels(1)
     keys = _paint_ground(canvas, axes, heights)
     axes.set_title(short(check.name, 60))
@@ -73,7 +74,7 @@ def plot_classes(maps: Mapping[str, ClassMap], landslides: Samples | None = None
     first = next(iter(maps.values()))
     canvas = Canvas.of(first.surface.study, 900 if len(maps) == 1 else 600)
     figure, axes = canvas.panels(len(maps))
-    keys: list[Any] = _patches(first.names, first.colours)
+    keys: list[Any] = _patches(first.names, first.colours) + canvas.keys()
     for panel, (title, classes) in zip(axes, maps.items(), strict=True):
         canvas.paint(panel, classes.colours[classes[canvas.part].astype(int) - 1])
         panel.set_title(short(title, 44))
@@ -99,6 +100,8 @@ def plot_surfaces(surfaces: Mapping[str, Surface]) -> Figure:
             panel.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)
         else:
             figure.colorbar(scale, ax=panel, label=MEANINGS[kind], location="bottom", shrink=0.75)
+    if keys := canvas.keys():
+        _legend(figure, keys)
     return figure
 
 
@@ -149,17 +152,18 @@ def plot_folds(study: Study, validation: Validation) -> Figure:
     return figure
 
 
-def _paint_ground(canvas: Canvas, axes: Axes, heights: NDArray) -> list[Any]:
+def _paint_ground(canvas: Canvas, axes: Axes, heights: NDArray | None) -> list[Any]:
     """Colour the study area by height, and its gaps; return the legend's keys."""
     inside, gaps = canvas.status != OUTSIDE, canvas.status == NO_DATA
+    heights = np.full(inside.shape, np.nan) if heights is None else heights
     known = heights[inside & ~np.isnan(heights)]
     scale = ScalarMappable(Normalize(min(known, default=0), max(known, default=1)), GROUND)
     if len(known):
         axes.figure.colorbar(scale, ax=axes, label="Elevation (m)", shrink=0.7, aspect=15)
-    colours = scale.to_rgba(heights)
+    colours = scale.to_rgba(np.nan_to_num(heights))
     colours[gaps] = to_rgba(GAP)
     canvas.paint(axes, colours, inside)
-    return [Patch(color=GAP, label="a factor has no data")] if gaps.any() else []
+    return [Patch(color=GAP, label="a factor has no data")] * bool(gaps.any()) + canvas.keys()
 
 
 def _apart(count: int) -> NDArray:

@@ -35,6 +35,7 @@ def _settings() -> dict[Any, Any]:
         "axes.axisbelow": True,
         "legend.frameon": False,
         "legend.fontsize": 8.5,
+        "hatch.linewidth": 0.4,
         "grid.color": "#e4e4e4",
         "savefig.dpi": 130,
         "savefig.facecolor": "white",

@@ -45,6 +45,7 @@ def study_metrics(study: Study) -> dict[str, Any]:
     used, dropped = len(study.landslides), {why: int(n) for why, n in study.dropped.items()}
     return {
         "cells": int(study.cells),
+        "cells_extrapolated": study.extrapolated,
         "cells_without_data": {name: int(count) for name, count in study.missing.items()},
         "landslides": {"read": used + sum(dropped.values()), "used": used, "dropped": dropped},
     }

@@ -15,7 +15,15 @@ from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
 from lsmlib.plots.maps import plot_study
 from lsmlib.runs import records
-from lsmlib.runs.display import csv_of, listing, say, show_figure, show_table, skill_statement
+from lsmlib.runs.display import (
+    csv_of,
+    extrapolation_statement,
+    listing,
+    say,
+    show_figure,
+    show_table,
+    skill_statement,
+)
 from lsmlib.runs.parameters import notebook_parameters
 from lsmlib.runs.publish import check_folder, publishing
 from lsmlib.scores.validation import Validation
@@ -78,8 +86,11 @@ class Run:
         say(f"Its {len(study.factors)} factors are {listing(study.factors)}.")
         dropped = listing(f"{count:,} ({reason})" for reason, count in study.dropped.items())
         say(f"Of {counts['read']:,} landslides, {counts['used']:,} are used. Dropped: {dropped}.")
-        for caution in inventory_cautions(study.coordinates(study.landslides["cell"].to_numpy())):
+        places = study.coordinates(study.landslides["cell"].to_numpy())
+        for caution in inventory_cautions(places, study.dropped):
             say(caution)
+        for note in (*study.notes, *extrapolation_statement(study)):
+            say(note)
         if study.missing:
             gaps = listing(f"{count:,} for {name}" for name, count in study.missing.items())
             say(f"Cells or rows without data are not mapped: {gaps}.")
@@ -151,6 +162,10 @@ class Run:
             records.write_json(staging / "provenance.json", record)
             written = sorted(path.name for path in staging.iterdir())
         if not winner:  # The comparison's summary has said this.
-            say(skill_statement(*records.map_skill(metrics)))
+            say(
+                " ".join(
+                    [skill_statement(*records.map_skill(metrics)), *extrapolation_statement(study)]
+                )
+            )
         shown = [name for name in written if not name.endswith((".qml", ".xml"))]
         say(f"The output folder now holds {listing(shown)}. Mapped model: {classes.surface.name}.")

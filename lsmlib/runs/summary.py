@@ -8,7 +8,7 @@ import pandas as pd
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
 from lsmlib.plots.explorer import explorer_html
-from lsmlib.runs.display import listing, show_html, skill_statement
+from lsmlib.runs.display import extrapolation_statement, listing, show_html, skill_statement
 from lsmlib.statistics.ranking import Estimate
 
 FIXED = "This entry learns nothing, so its refits cannot differ and its uncertainty says nothing."
@@ -23,7 +23,8 @@ def show_summary(
 ) -> None:
     """Show what a reader must know before using the map."""
     study = classes.surface.study
-    whole, cells = "area" if study.grid else "rows without a landslide", classes.cells.sum(axis=0)
+    whole = "area" if study.grid else "rows without a landslide"
+    cells = (classes.cells if study.grid else classes.ground).sum(axis=0)
     leading = listing(importance[importance > 0].index[:3], "no factor")
     points = [
         *(["This study is synthetic: it is not a real place."] if study.synthetic else []),
@@ -32,8 +33,10 @@ def show_summary(
         f"landslides. It leans most on {leading}.",
         f"The class {classes.names[-1]} covers {cells[-1] / cells.sum():.0%} of the {whole}. On "
         f"average {surfaces['stability'].values().mean():.0%} of refits give a place its class.",
-        f"{1 - surfaces['applicability'].values().mean():.1%} of the map is unlike the "
-        "training data. The score does not hold there.",
+        *extrapolation_statement(study),
+        f"{1 - surfaces['applicability'].values(surveyed=True).mean():.1%} of the "
+        f"{'surveyed area' if study.surveyed else 'map'} is unlike the training data. The score "
+        "does not hold there.",
         *([] if surfaces["uncertainty"].values().any() else [FIXED]),
         *cautions,
         "The index ranks places. It is not a probability of failure, says nothing of when or how "

@@ -37,9 +37,9 @@ def with_rain(study: Study, year: int, years: list[int]) -> Study:
 
 
 def with_clustered_zones(study: Study, count: int = 4, seed: int = 0) -> Study:
-    """Give a study compact zones, by k-means on the positions of its cells alone."""
-    step = max(1, study.cells // 20_000)
-    cells = np.concatenate([study.mapped_cells(window)[::step] for window in study.windows()])
+    """Give a study compact zones, by k-means on the positions of its surveyed cells alone."""
+    step = max(1, (study.cells - study.extrapolated) // 20_000)
+    cells = np.concatenate([study.surveyed_cells(window)[::step] for window in study.windows()])
     clusters = KMeans(count, n_init=3, random_state=seed).fit(study.coordinates(cells))
 
     def zones(window: slice) -> NDArray:

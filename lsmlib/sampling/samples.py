@@ -76,7 +76,7 @@ def groups_of(X: Any) -> NDArray:
 def draw_samples(
     study: Study, background: int = 20_000, cells: Literal["one", "all"] = "one", seed: int = 0
 ) -> Samples:
-    """Return the landslides, and a uniform random sample of the cells that none covers.
+    """Return the landslides, and a uniform random sample of surveyed cells that none covers.
 
     Each method draws its own non-landslides from that background, inside its training set.
 
@@ -123,7 +123,7 @@ def _table(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _free_cells(study: Study, count: int, seed: int) -> NDArray:
     taken = np.unique(study.footprints["cell"].to_numpy())
-    free = study.cells - len(taken)
+    free = study.cells - study.extrapolated - len(taken)
     if free < 10:
         raise InputError(
             f"{study.name}: only {free} cells or rows have no landslide, and a model needs at "
@@ -132,7 +132,7 @@ def _free_cells(study: Study, count: int, seed: int) -> NDArray:
     ranks = np.sort(np.random.default_rng(seed).choice(free, min(count, free), replace=False))
     chosen, seen = [], 0
     for window in study.windows():
-        cells = np.sort(study.mapped_cells(window))
+        cells = np.sort(study.surveyed_cells(window))
         cells = cells[~np.isin(cells, taken)]
         first, last = np.searchsorted(ranks, [seen, seen + len(cells)])
         chosen.append(cells[ranks[first:last] - seen])

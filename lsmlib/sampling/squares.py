@@ -22,9 +22,9 @@ class Squares:
         The coarse grid.
     table
         By square number: the mean of a continuous factor, the mean direction of a circular
-        one and the commonest class of a categorical one, over the square's mapped cells.
+        one and the commonest class of a categorical one, over the square's surveyed cells.
     land
-        The mapped share of each of those squares.
+        The surveyed share of each of those squares.
     """
 
     grid: Grid
@@ -51,7 +51,7 @@ def grid_squares(study: Study, size: float, least_land: float = 0.5) -> Squares 
     count = np.zeros(height * width)
     sums: dict[str, NDArray] = {}
     for window in study.windows():
-        cells = study.mapped_cells(window)
+        cells = study.surveyed_cells(window)
         square = grid.locate(*fine.centres(cells).T)
         count += np.bincount(square, minlength=len(count))
         for name in study.factors:

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,15 +28,15 @@ class Check:
 
     Attributes
     ----------
-    name, crs, grid, cells, factors, dropped, missing, left_out
+    name, crs, grid, cells, factors, dropped, missing, left_out, extrapolated, notes
         As in `lsmlib.core.study.Study`. A computed factor may still prove to be constant.
     x, y
         The usable landslides, in ``crs``.
     elevation, bounds
         The DEM, thinned to at most 1,000 cells a side, and the west, south, east and north
-        edges to draw it at. A table study has no elevation, and the bounds of its points.
-    status, lost
-        The status of the thinned cells, and x and y of the dropped landslides.
+        edges to draw it at. A table study has the bounds of its points.
+    status, surveyed, lost
+        The thinned layers of those names, and x and y of the dropped landslides.
     """
 
     name: str
@@ -53,6 +54,9 @@ class Check:
     status: NDArray | None = None
     lost: NDArray | None = None
     synthetic: bool = False
+    surveyed: NDArray | None = None
+    extrapolated: int = 0
+    notes: Sequence[str] = ()
 
     @property
     def usable(self) -> int:
@@ -65,23 +69,28 @@ class Check:
             layout = f"Grid: {grid.height:,} by {grid.width:,} cells of {grid.cell_size:.4g} m"
         else:
             layout = "Table: points"
+        places = np.column_stack([self.x, self.y])
         read = self.usable + sum(self.dropped.values())
         lines = [
             f"{self.name}: no problems found.",
             f"{layout} in {self.crs.name}; {self.cells:,} {cells} can be mapped",
             *(f"  {n:,} {cells} lack data for {name}" for name, n in self.missing.items()),
+            *[f"  {self.extrapolated:,} lie outside the surveyed area"] * bool(self.extrapolated),
             f"Landslides: {self.usable:,} usable of {read:,}",
             *(f"  {n:,} dropped: {reason}" for reason, n in self.dropped.items()),
             f"Factors: {len(self.factors)}",
             *(f"  {name}: {_describe(factor)}" for name, factor in self.factors.items()),
             *(f"  {name} is left out: {reason}" for name, reason in self.left_out.items()),
-            *(f"Caution: {text}" for text in inventory_cautions(np.column_stack([self.x, self.y]))),
+            *(f"Note: {text}" for text in self.notes),
+            *(f"Caution: {text}" for text in inventory_cautions(places, self.dropped)),
         ]
         return "\n".join(lines)
 
 
 def _describe(factor: Factor) -> str:
-    detail = f"{len(factor.categories)} classes" if factor.categories else factor.unit
+    detail, names = factor.unit, factor.categories
+    if names:
+        detail = f"{len(names)} classes: {'; '.join(names[:30])}{'; …' * (len(names) > 30)}"
     return f"{factor.kind}, {detail}" if detail else factor.kind
 
 
@@ -112,21 +121,23 @@ def _of_table(study: Study) -> Check:
     x, y = study.coordinates(study.landslides["cell"].to_numpy()).T
     (west, south), (east, north) = points.min(axis=0), points.max(axis=0)
     counts = (study.cells, study.factors, study.dropped, study.missing, study.left_out)
-    return Check(study.name, study.crs, None, *counts, x, y, None, (west, south, east, north))
+    bounds = west, south, east, north
+    return Check(study.name, study.crs, None, *counts, x, y, None, bounds, notes=study.notes)
 
 
 def _of_survey(name: str, found: Survey) -> Check:
     grid, coverage, placed = found.ground.store.grid, found.coverage, found.placed
     step = math.ceil(max(grid.shape) / _PICTURE_CELLS)
     middle = min(step // 2, min(grid.shape) - 1)
-    elevation = found.ground.dem.values[middle::step, middle::step]
+    part, dem = np.s_[middle::step, middle::step], found.ground.dem
+    status, elevation = coverage.status[part], dem.values[part] if dem else None
     shift = (middle + 0.5 - step / 2) * grid.cell_size
     picture = Grid(
-        grid.crs, grid.west + shift, grid.north - shift, step * grid.cell_size, *elevation.shape
+        grid.crs, grid.west + shift, grid.north - shift, step * grid.cell_size, *status.shape
     )
     x, y = grid.centres(placed.landslides["cell"]).T
     counts = (coverage.cells, found.factors, placed.dropped, coverage.missing, found.left_out)
-    status = coverage.status[middle::step, middle::step]
-    return Check(
-        name, grid.crs, grid, *counts, x, y, elevation, picture.bounds, status, placed.lost
-    )
+    surveyed = coverage.surveyed[part] if coverage.surveyed else None
+    check = Check(name, grid.crs, grid, *counts, x, y, elevation, picture.bounds, status)
+    check = replace(check, surveyed=surveyed, extrapolated=coverage.extrapolated)
+    return replace(check, lost=placed.lost, notes=found.notes)

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,23 +19,53 @@ CONSTANT = "it is constant over the study area"
 
 @dataclass(frozen=True)
 class Coverage:
-    """The ``status``, ``cells`` and ``missing`` of a study."""
+    """Those attributes of a study that bear the same names."""
 
     status: Layer
     cells: int
     missing: dict[str, int]
+    surveyed: Layer | None = None
+    extrapolated: int = 0
 
 
 def find_coverage(
+    folder: Path, ground: Ground, factors: Mapping[str, Stored], others: Mapping[str, Stored]
+) -> tuple[Coverage, list[str]]:
+    """Return the coverage, and the constant factors, whose gaps do not count.
+
+    ``others`` holds the boundary, the zones and the surveyed area, where the study has them.
+    """
+    status, store = Layer(folder / "status.npy"), ground.store
+    needed = {"the DEM": ground.dem} if ground.dem and ground.dem not in factors.values() else {}
+    needed |= {"the zones": others["zones"]} if "zones" in others else {}
+    coverage = _write_status(status, ground, others.get("boundary"), {**factors, **needed})
+    constant = [
+        name
+        for name, layer in factors.items()
+        if not varies_where_mapped(layer.values, status, store.grid.windows())
+    ]
+    if any(name in coverage.missing for name in constant):
+        kept = {n: each for n, each in factors.items() if n not in constant or each == ground.dem}
+        coverage = _write_status(status, ground, others.get("boundary"), kept | needed)
+    if "surveyed" in others:
+        bands = (~np.isnan(others["surveyed"].values[rows]) for rows in store.bands())
+        inside = write_layer(Layer(folder / "surveyed.npy"), store.grid.shape, bands, bool)
+        beyond = sum(int(((status[r] == MAPPED) & ~inside[r]).sum()) for r in store.bands())
+        coverage = replace(coverage, surveyed=inside if beyond else None, extrapolated=beyond)
+    return coverage, constant
+
+
+def _write_status(
     status: Layer, ground: Ground, boundary: Stored | None, needed: Mapping[str, Stored]
 ) -> Coverage:
-    """Write each cell's status. Without a boundary, the area is where the DEM has data."""
+    """Without a boundary, the area is where the DEM has data. A lake is never part of it."""
     missing: Counter[str] = Counter()
     mapped = []
 
     def bands() -> Iterator[NDArray]:
         for rows in ground.store.bands():
-            inside = ~np.isnan((boundary or ground.dem).values[rows])
+            inside = ~np.isnan((boundary or ground.extent).values[rows])
+            inside &= ground.lakes.values[rows] == 0 if ground.lakes else True
             band = np.where(inside, np.uint8(MAPPED), np.uint8(OUTSIDE))
             for name, stored in needed.items():
                 gaps = inside & (

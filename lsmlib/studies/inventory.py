@@ -1,6 +1,5 @@
 """Putting landslides on cells. Each is either used, or counted as dropped with a reason."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,18 +11,14 @@ from scipy.sparse.csgraph import connected_components
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
-from lsmlib.core.layer import Layer
 from lsmlib.core.study import MAPPED, NO_DATA
 from lsmlib.factors.shapes import simple_parts
-from lsmlib.inputs import columns
-from lsmlib.inputs.entries import Inventory
-from lsmlib.inputs.features import Features, read_features
-from lsmlib.inputs.tables import Table, plain
+from lsmlib.studies.coverage import Coverage
+from lsmlib.studies.records import Records
 
 MIN_LANDSLIDES = 10
 NO_PLACE, OFF_AREA, LACKS_DATA = "no coordinates", "outside the study area", "a factor has no data"
-LABEL_NAMES = ("label", "landslide", "is_landslide", "presence", "lslpts", "class", "target")
-_LABEL_WORDS = r"(is|has)?(land)?slides?(yn|01|label|flag)?|(是否)?(发生|为)?(滑坡|灾害)点?|标签"
+REPEAT, UNSURVEYED = "repeats another row in every column", "outside the surveyed area"
 
 
 @dataclass(frozen=True)
@@ -34,47 +29,6 @@ class Placed:
     footprints: pd.DataFrame
     dropped: dict[str, int]
     lost: NDArray
-
-
-def read_inventory(inventory: Inventory) -> tuple[Features, NDArray]:
-    """Return one geometry and one year for each landslide. Each point is a landslide."""
-    features = read_features(inventory, [inventory.date, inventory.label])
-    table, rows = features.table, np.arange(len(features.geometries))
-    if inventory.label:
-        rows = rows[columns.labels(table, inventory.label)]
-    elif label := label_column(table):
-        raise InputError(
-            f"{inventory}: column {label!r} seems to mark some rows as not landslides. If it does, "
-            f"add `label: {label}` beside the file's path; if not, rename the column."
-        )
-    many = shapely.get_type_id(features.geometries[rows]) == shapely.GeometryType.MULTIPOINT
-    points, owners = shapely.get_parts(features.geometries[rows[many]], return_index=True)
-    geometries = np.concatenate([features.geometries[rows[~many]], points])
-    rows = np.concatenate([rows[~many], rows[many][owners]])
-    order = np.argsort(rows, kind="stable")
-    if shapely.is_missing(geometries).all():
-        raise too_few(inventory, 0, {})
-    years = years_of(table, inventory)[rows[order]]
-    return Features(table, geometries[order], features.crs), years
-
-
-def label_column(table: Table) -> str | None:
-    """Return a column that by its name and its values tells landslides from other rows."""
-    alike = [name for name in table.rows.columns if re.fullmatch(_LABEL_WORDS, plain(name))]
-    for name in filter(None, [*map(table.find, LABEL_NAMES), *alike]):
-        try:
-            if len(np.unique(columns.labels(table, name))) == 2:
-                return name
-        except InputError:
-            continue
-    return None
-
-
-def years_of(table: Table, inventory: Inventory) -> NDArray:
-    """Return each row's year, or NaN."""
-    if inventory.date is None:
-        return np.full(len(table.rows), np.nan)
-    return columns.years(table, inventory.date, inventory.day_first)
 
 
 def covered_cells(geometries: NDArray, grid: Grid) -> pd.DataFrame:
@@ -112,19 +66,20 @@ def _cells_in(polygon: shapely.Polygon, grid: Grid) -> NDArray:
     return (down * grid.width + across)[shapely.intersects_xy(polygon, x, y)]
 
 
-def place_landslides(
-    inventory: Inventory, geometries: NDArray, years: NDArray, grid: Grid, status: Layer
-) -> Placed:
-    """Keep the landslides that cover a mapped cell, and count the others."""
+def place_landslides(records: Records, grid: Grid, coverage: Coverage) -> Placed:
+    """Keep the landslides that cover a mapped and surveyed cell, and count the others."""
+    geometries, years = records.geometries, records.years
     covered = covered_cells(geometries, grid)
-    state = status.take(covered["cell"])
-    mapped = covered[state == MAPPED]
+    state = coverage.status.take(covered["cell"])
+    sought = coverage.surveyed.take(covered["cell"]) if coverage.surveyed else True
+    mapped = covered[(state == MAPPED) & sought]
     used, landslide = np.unique(mapped["landslide"], return_inverse=True)
     reasons = np.where(shapely.is_missing(geometries), NO_PLACE, OFF_AREA).astype(object)
     reasons[covered["landslide"][state == NO_DATA]] = LACKS_DATA
-    dropped = count_reasons(np.delete(reasons, used))
+    reasons[covered["landslide"][state == MAPPED]] = UNSURVEYED
+    dropped = count_reasons(np.append(np.delete(reasons, used), [REPEAT] * records.repeats))
     if len(used) < MIN_LANDSLIDES:
-        raise too_few(inventory, len(used), dropped)
+        raise too_few(records.name, len(used), dropped)
     cells = mapped["cell"].to_numpy()
     middles = shapely.get_coordinates(shapely.centroid(geometries[used]))
     offsets = np.hypot(*(grid.centres(cells) - middles[landslide]).T).round(3)
@@ -143,9 +98,10 @@ def _groups(landslide: NDArray, cells: NDArray) -> NDArray:
     return connected_components(links, directed=False)[1].astype(np.int64)
 
 
-def inventory_cautions(places: NDArray) -> list[str]:
+def inventory_cautions(places: NDArray, dropped: dict[str, int]) -> list[str]:
     """Say what is doubtful about usable landslides at these positions."""
-    count, distinct, found = len(places), len(np.unique(places, axis=0)), []
+    count, distinct = len(places) + dropped.get(REPEAT, 0), len(np.unique(places, axis=0))
+    found = []
     if distinct < count / 2:
         found.append(
             f"The {count:,} landslides lie in only {distinct:,} different cells or places. Are "
@@ -163,7 +119,7 @@ def count_reasons(reasons: NDArray) -> dict[str, int]:
     return {str(reason): int(count) for reason, count in pd.Series(reasons).value_counts().items()}
 
 
-def too_few(inventory: Inventory, used: int, dropped: dict[str, int]) -> InputError:
+def too_few(inventory: str, used: int, dropped: dict[str, int]) -> InputError:
     """Return the error for a study with too few usable landslides."""
     lost = "".join(f"; {count:,} dropped: {reason}" for reason, count in dropped.items())
     return InputError(

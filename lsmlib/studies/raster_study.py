@@ -10,10 +10,11 @@ from tqdm import tqdm
 from lsmlib.core.layer import Layer
 from lsmlib.core.study import MAPPED, Study
 from lsmlib.factors.derived import flow_layer
+from lsmlib.factors.recipes import Part
 from lsmlib.factors.store import Store, Stored, write_layer
 from lsmlib.inputs.entries import FLOW, StudyFile
 from lsmlib.studies.coverage import CONSTANT, varies_where_mapped
-from lsmlib.studies.survey import THREADS, Part, Survey
+from lsmlib.studies.survey import THREADS, Survey
 
 NO_STREAMS = "no catchment reaches the area that starts a stream; lower its `area`"
 
@@ -43,13 +44,16 @@ def raster_study(file: StudyFile, survey: Survey, folder: Path) -> Study:
         footprints=survey.placed.footprints,
         dropped=survey.placed.dropped,
         synthetic=file.synthetic,
-        elevation=survey.ground.dem.values,
+        surveyed=survey.coverage.surveyed,
+        extrapolated=survey.coverage.extrapolated,
+        elevation=survey.ground.dem.values if survey.ground.dem else None,
         zones=zones,
         zone_names=zone_names,
         rain={int(year): layer.values for (role, year), layer in parts.items() if role == "rain"},
         truth=parts["truth", "truth"].values if file.truth else None,
         missing=survey.coverage.missing,
         left_out=left_out,
+        notes=survey.notes,
     )
 
 
@@ -62,7 +66,7 @@ def _compute(survey: Survey) -> dict[Part, Stored]:
     need_flow = {("factor", n) for n, factor in survey.factors.items() if factor.source in FLOW}
     pool = ThreadPoolExecutor(THREADS)
     try:
-        if need_flow:
+        if need_flow and survey.ground.dem:
             pool.submit(flow_layer, survey.ground.store, survey.ground.dem)
         order = sorted(waiting, key=lambda part: part in need_flow)
         futures = {part: pool.submit(waiting[part]) for part in order}

@@ -14,8 +14,8 @@ from lsmlib.core.grid import Grid
 from lsmlib.core.layer import Layer
 from lsmlib.core.study import Study
 
-_PLAIN = ("name", "cells", "dropped", "synthetic", "missing", "left_out")
-_SINGLE_LAYERS = ("status", "elevation", "zones", "truth")
+_PLAIN = ("name", "cells", "extrapolated", "dropped", "synthetic", "missing", "left_out", "notes")
+_SINGLE_LAYERS = ("status", "surveyed", "elevation", "zones", "truth")
 _GRID = ("west", "north", "cell_size", "height", "width")
 
 

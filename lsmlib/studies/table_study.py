@@ -11,18 +11,21 @@ from pyproj import CRS
 from lsmlib.core.errors import InputError
 from lsmlib.core.factor import Factor
 from lsmlib.core.layer import Layer
-from lsmlib.core.study import MAPPED, NO_DATA, Study
+from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE, Study
 from lsmlib.factors.aligned import as_bearings
 from lsmlib.factors.store import write_layer
 from lsmlib.inputs import columns, values
 from lsmlib.inputs.entries import FactorEntry, Samples, StudyFile
-from lsmlib.inputs.features import Features, crs_of, project, read_features
+from lsmlib.inputs.features import Features, read_features
+from lsmlib.inputs.places import crs_of, project, typical_place
 from lsmlib.inputs.problems import Problems
 from lsmlib.inputs.site import metric_crs
 from lsmlib.inputs.tables import Table
-from lsmlib.studies import inventory
+from lsmlib.studies import inventory, records
 from lsmlib.studies.coverage import CONSTANT, varies
 from lsmlib.studies.leaks import refuse_leak
+
+_REPEAT = "repeat others in every column, and each counts once"
 
 
 def table_study(file: StudyFile, samples: Samples, problems: Problems, folder: Path) -> Study:
@@ -39,7 +42,7 @@ def table_study(file: StudyFile, samples: Samples, problems: Problems, folder: P
     with problems.gathered():
         is_landslide = columns.labels(table, samples.label)
     with problems.gathered():
-        years = inventory.years_of(table, samples)
+        years = records.years_of(table, samples)
     if samples.zone:
         with problems.gathered():
             zones, zone_names = columns.classes(table, samples.zone, {})
@@ -55,10 +58,12 @@ def table_study(file: StudyFile, samples: Samples, problems: Problems, folder: P
     gaps = {name: np.isnan(data[name]) for name in data if name not in left_out}
     gaps |= {} if zones is None else {"the zones": np.isnan(zones)}
     located = ~np.isnan(points[:, 0])
-    mapped = located & ~np.any(list(gaps.values()), axis=0)
-    dropped = inventory.count_reasons(
-        np.where(located, inventory.LACKS_DATA, inventory.NO_PLACE)[is_landslide & ~mapped]
+    repeats = records.repeated(records.contents(table), features.geometries)
+    mapped = located & ~repeats & ~np.any(list(gaps.values()), axis=0)
+    reasons = np.select(
+        [repeats, located], [inventory.REPEAT, inventory.LACKS_DATA], inventory.NO_PLACE
     )
+    dropped = inventory.count_reasons(reasons[is_landslide & ~mapped])
     _refuse_too_few(samples, is_landslide[mapped], dropped)
     left_out |= {name: CONSTANT for name in data if not varies(data[name][mapped])}
 
@@ -81,7 +86,7 @@ def table_study(file: StudyFile, samples: Samples, problems: Problems, folder: P
         grid=None,
         factors={name: factors[name] for name in layers},
         layers=layers,
-        status=layer("status", np.where(mapped, MAPPED, NO_DATA), np.uint8),
+        status=layer("status", np.select([mapped, repeats], [MAPPED, OUTSIDE], NO_DATA), np.uint8),
         cells=int(mapped.sum()),
         landslides=pd.DataFrame({"cell": cells, "year": years[used], "group": groups}),
         footprints=pd.DataFrame({"landslide": np.arange(len(cells)), "cell": cells}),
@@ -94,6 +99,7 @@ def table_study(file: StudyFile, samples: Samples, problems: Problems, folder: P
         zone_names=tuple(zone_names[int(position)] for position in present),
         missing={n: int(g.sum()) for n, g in (gaps | {"coordinates": ~located}).items() if g.any()},
         left_out=left_out,
+        notes=[*table.notes(), *[f"{repeats.sum():,} rows {_REPEAT}."] * bool(repeats.any())],
     )
 
 
@@ -128,7 +134,7 @@ def read_factor(
 def _metric_points(features: Features) -> tuple[CRS, NDArray]:
     table, crs = features.table, crs_of(features, None)
     centres = shapely.centroid(features.geometries)
-    x, y = np.median(shapely.get_coordinates(centres), axis=0)
+    x, y = typical_place(centres)
     target = metric_crs(crs, x, y, table.source)
     placed = project(centres, crs, target, table.source)
     found, rows = shapely.get_coordinates(placed, return_index=True)
@@ -149,7 +155,7 @@ def _metric_points(features: Features) -> tuple[CRS, NDArray]:
 
 def _refuse_too_few(samples: Samples, is_landslide: NDArray, dropped: dict[str, int]) -> None:
     if is_landslide.sum() < inventory.MIN_LANDSLIDES:
-        raise inventory.too_few(samples, int(is_landslide.sum()), dropped)
+        raise inventory.too_few(str(samples), int(is_landslide.sum()), dropped)
     if (others := int((~is_landslide).sum())) < inventory.MIN_LANDSLIDES:
         raise InputError(
             f"{samples}: only {others} usable rows are not landslides, and a table study needs "

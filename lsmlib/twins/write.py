@@ -108,7 +108,9 @@ def _study_entries(recipe: Recipe, breaks: dict[str, list[float]]) -> dict[str, 
     entries: dict[str, Any] = {
         "name": f"synthetic:{recipe.name}",
         "synthetic": True,
-        "dem": "dem.tif",
+        # A paper's count of cells includes its reservoir, and landslides are drawn on all of them.
+        "dem": {"path": "dem.tif", "unit": "metres", "nodata": "nan"},
+        "surveyed": "all",
         "inventory": "landslides.gpkg",
         "boundary": "boundary.gpkg",
         "truth": "truth.tif",

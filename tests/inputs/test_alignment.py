@@ -8,7 +8,8 @@ from pyproj import CRS, Transformer
 
 from lsmlib.core.grid import Grid
 from lsmlib.inputs.entries import Source
-from lsmlib.inputs.rasters import open_raster, read_onto
+from lsmlib.inputs.rasters import open_raster
+from lsmlib.inputs.resampling import read_onto
 
 GRID = Grid(CRS.from_epsg(32648), 400_000, 3_401_200, 30, 40, 30)
 X, Y = GRID.centres(np.arange(1200)).T.reshape(2, 40, 30)

@@ -73,12 +73,36 @@ class Valley:
     def write(self, factor=None, **entries):
         factors = {"slope": {"terrain": "slope"}, **({"it": factor} if factor else {})}
         base = {} if "samples" in entries else {"dem": "dem.tif", "inventory": "slides.csv"}
-        text = yaml.safe_dump({**base, "factors": factors, **entries}, sort_keys=False)
+        given = {**base, "factors": factors, **entries}
+        text = yaml.safe_dump({k: v for k, v in given.items() if v is not None}, sort_keys=False)
         (self.folder / "study.yml").write_text(text)
         return self.folder / "study.yml"
 
     def load(self, factor=None, **entries):
         return load_study(self.write(factor, **entries))
+
+
+class Hills(Valley):
+    """A wider area of rolling hills, with 160 landslides at random."""
+
+    north, shape = 3_404_800.0, (160, 160)
+    transform = rasterio.Affine(30, 0, 400_000, 0, -30, north)
+    cells = np.sort(np.random.default_rng(5).choice(160 * 160, 160, replace=False))
+
+    def heights(self, x, y):
+        x, y = x - self.west, y - self.north
+        return 1200 + 160 * np.sin(x / 330 + np.cos(y / 710)) * np.sin(y / 410 + 1) + 0.01 * y
+
+    def slides(self, allowed, count=160, name="slides.csv", seed=0):
+        """Write an inventory of points at random among the allowed cells, and return the cells."""
+        cells = np.sort(np.random.default_rng(seed).choice(np.flatnonzero(allowed), count, False))
+        self.table(name, x=self.x.flat[cells], y=self.y.flat[cells])
+        return cells
+
+
+@pytest.fixture
+def hills(valley):
+    return Hills(valley.folder)
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ import rasterio
 from lsmlib.core.errors import InputError
 from lsmlib.core.folders import cache_folder
 from lsmlib.core.study import MAPPED
+from lsmlib.drafts.draft import draft_study
 from lsmlib.studies import datasets
 from lsmlib.studies.datasets import DATASETS, DataUnavailable, dataset_study
-from lsmlib.studies.draft import draft_study
 from lsmlib.studies.load import load_study
 
 NAME, FILE, CONTENT = "three-gorges", "landslideSample.txt", b"a,b\n1,2\n"
@@ -131,6 +131,6 @@ def test_the_kaghan_folder_runs_as_drafted(tmp_path):
     for file in source.iterdir():
         shutil.copyfile(file, tmp_path / file.name)
     study = load_study(draft_study(tmp_path))
-    assert (study.cells, len(study.landslides), len(study.factors)) == (987 * 826, 3820, 12)
+    assert (study.cells, len(study.landslides), len(study.factors)) == (987 * 826, 3815, 12)
     assert study.landslides["year"].between(2000, 2014).all()
     assert "Forest" in study.factors["landcover"].categories

@@ -140,15 +140,6 @@ def test_a_study_with_only_constant_factors(valley):
         valley.load()
 
 
-def test_a_dem_filled_with_zeros_beside_mountains_is_refused(valley):
-    filled = valley.z.copy()
-    filled[:5] = 0
-    valley.raster("dem.tif", filled)
-    with pytest.raises(InputError, match=r"holds 0.*nodata: 0"):
-        valley.load()
-    assert valley.load(dem={"path": "dem.tif", "nodata": 0}).cells == 55 * 50
-
-
 def test_stable_points_under_a_chinese_heading_are_not_taken_for_landslides(valley):
     x, y = valley.points.T
     valley.table("slides.csv", **{"X坐标": x, "Y坐标": y, "是否滑坡": [1, 0] * 15})

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import lsmlib as lsm
 from lsmlib.core.errors import InputError
 from lsmlib.core.study import NO_DATA
 from lsmlib.studies.check import check_study
@@ -86,3 +87,13 @@ def test_bad_tables_are_named(valley, load):
     ):
         with pytest.raises(InputError, match=message):
             load(**arguments)
+
+
+def test_the_class_table_counts_every_row(load):
+    study = load()
+    samples = lsm.draw_samples(study)
+    model = lsm.fit_models({"m": lsm.pipeline(lsm.Encode(), lsm.Logistic())}, samples)
+    table = lsm.natural_classes(lsm.predict_maps(model, study)["m"], 3).table(samples)
+    assert table["cells"].sum() == 30
+    others = table["cells"] - table["landslides"]
+    assert_allclose(table["share of other rows"], others / 15)

@@ -170,7 +170,7 @@ def test_coordinates_in_another_crs_than_stated(valley):
 
 
 def test_files_that_miss_the_dem(valley):
-    far = valley.vector("far.gpkg", shapely.points(valley.points + 200_000))
+    far = valley.vector("far.gpkg", shapely.buffer(shapely.points(valley.points + 200_000), 9))
     for entries in ({"inventory": far}, {"factor": {"distance_to": far}}, {"boundary": far}):
         with pytest.raises(InputError, match=r"far\.gpkg misses the DEM"):
             valley.load(**entries)

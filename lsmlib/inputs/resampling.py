@@ -1,0 +1,214 @@
+"""Reading a raster's cells: as they are, or band of rows by band of rows onto a study's grid."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+
+import numpy as np
+import rasterio
+from numpy.typing import NDArray
+from rasterio.enums import MaskFlags, Resampling
+from rasterio.vrt import WarpedVRT
+from rasterio.windows import Window
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.grid import Grid
+from lsmlib.inputs.datums import refuse_ballpark
+from lsmlib.inputs.entries import Source
+from lsmlib.inputs.level import MARGIN
+from lsmlib.inputs.rasters import Raster, Tile, opened, readable
+from lsmlib.inputs.site import BAND_CELLS, Frame, apply, band_of, describe_box, frame_of
+from lsmlib.inputs.values import untagged_nodata, written
+
+SAMPLE_CELLS = 400_000
+
+
+def read_onto(
+    raster: Raster, grid: Grid, resampling: str, dtype: type = np.float32, cells: int = BAND_CELLS
+) -> Iterator[NDArray]:
+    """Yield a raster's values on the grid, in bands of whole rows, with NaN for no data."""
+    own, any_value = raster.frame, False
+    with _Reader(raster, resampling, dtype) as reader:
+        for rows in grid.windows(int(cells / _spans(own, frame_of(grid)).prod())):
+            values = reader.fitted(reader.mosaic, own, frame_of(band_of(grid, rows)))
+            any_value = any_value or not np.isnan(values).all()
+            yield values
+    if not any_value:
+        raise InputError(
+            f"{raster} misses the DEM, or holds no data there: it covers "
+            f"{describe_box(own.bounds)} in {own.crs.name}, and the DEM covers "
+            f"{describe_box(grid.bounds)} in {grid.crs.name}. Check that it is the right file, "
+            "and give its true `crs`."
+        )
+    refuse_ballpark(raster.sources[0], own.crs, grid.crs, *frame_of(grid).middle)
+
+
+def own_bands(raster: Raster, frame: Frame, step: int = 1) -> Iterator[NDArray]:
+    """Yield every ``step``-th of a raster's own cells in a part of it, by bands of rows."""
+    height, width = frame.shape
+    rows = max(1, 4 * BAND_CELLS // (width * step)) * step
+    with _Reader(raster, "nearest", np.float64) as reader:
+        for top in range(0, height, rows):
+            yield reader.mosaic(frame.part(top, 0, min(rows, height - top), width))[::step, ::step]
+
+
+def sample_values(raster: Raster, over: Grid | None = None) -> tuple[NDArray, int]:
+    """Return an even sample of a raster's cells, or of those over a grid, and its step in cells.
+
+    Overviews are never read: their averages hide codes, and turn north into south.
+    """
+    frame = raster.frame
+    if over:
+        block = _block_within(frame, frame_of(over), 0)
+        frame = frame.part(*block or (0, 0, 1, 1))
+    step = math.ceil(math.sqrt(math.prod(frame.shape) / SAMPLE_CELLS))
+    return np.vstack([band.copy() for band in own_bands(raster, frame, step)]), step
+
+
+def refuse_untagged(source: Source, code: float) -> InputError:
+    """Return the error for a stored value that seems to stand for no data."""
+    return InputError(
+        f"{source} holds {written(code)}, which looks like no data but is not tagged as such. If "
+        f"it is, write {{path: {source}, nodata: {written(code)}}} in place of the file's name; "
+        "if not, `nodata: nan`."
+    )
+
+
+class _Reader(ExitStack):
+    """Keeps a raster's files open, so that GDAL decodes each block once."""
+
+    def __init__(self, raster: Raster, resampling: str, dtype: type) -> None:
+        super().__init__()
+        self.raster, self.resampling, self.dtype = raster, resampling, dtype
+        self.files: dict[str, rasterio.DatasetReader] = {}
+
+    def mosaic(self, frame: Frame) -> NDArray:
+        """Return a block of the raster's own cells."""
+        margin = MARGIN * bool(self.raster.fills)
+        height, width = frame.shape
+        wider = frame.part(-margin, -margin, height + 2 * margin, width + 2 * margin)
+        values = None
+        for tile in self.raster.tiles:
+            if len(self.raster.tiles) == 1 or _block_within(tile.frame, wider, 0):
+                part = self.fitted(partial(self._copied, tile), tile.frame, wider)
+                for fill in self.raster.fills:
+                    part[fill.cells(part)] = np.nan
+                values = part if values is None else np.where(np.isnan(values), part, values)
+        if values is None:
+            return self._blank(frame)
+        return values[margin : margin + height, margin : margin + width]
+
+    def fitted(self, read: Callable[[Frame], NDArray], own: Frame, target: Frame) -> NDArray:
+        """Return on ``target`` the values that ``read`` gives for blocks of ``own``."""
+        if _offset(own, target):
+            return read(target)
+        spans = _spans(own, target)
+        block = _block_within(own, target, margin=2 * math.ceil(spans.max()) + 2)
+        if block is None:
+            return self._blank(target)
+        values, part = read(own.part(*block)), own.part(*block)
+        # PROJ counts longitudes from −180° to 180°, so a block across that line is laid twice.
+        places = {part.turned(part.middle[0] - edge) for edge in part.bounds[::2]}
+        laid = [_warped(values, place, target, self.resampling, spans) for place in places]
+        return np.fmax(laid[0], laid[-1])
+
+    def _blank(self, frame: Frame) -> NDArray:
+        return np.full(frame.shape, np.nan, self.dtype)
+
+    def _copied(self, tile: Tile, frame: Frame) -> NDArray:
+        values, (height, width) = self._blank(frame), frame.shape
+        row, first = _offset(tile.frame, frame) or (0, 0)
+        top, bottom = np.clip([row, row + height], 0, tile.frame.shape[0])
+        for column in {first + turn * _columns_round(tile.frame) for turn in (-1, 0, 1)}:
+            left, right = np.clip([column, column + width], 0, tile.frame.shape[1])
+            if top < bottom and left < right:
+                part = np.s_[top - row : bottom - row, left - column : right - column]
+                with readable(tile.source):
+                    values[part] = self._read(tile, Window(left, top, right - left, bottom - top))
+        return values
+
+    def _read(self, tile: Tile, window: Window) -> NDArray:
+        if tile.address not in self.files:
+            self.files[tile.address] = opened(tile.source, tile.address)
+            self.callback(self.files[tile.address].close)
+        file, band, source = self.files[tile.address], tile.band, tile.source
+        stored = file.read(band, window=window)
+        blank = np.abs(stored) > 1e38 if stored.dtype.kind == "f" else np.zeros(stored.shape, bool)
+        for nodata in (file.nodatavals[band - 1], source.nodata):
+            if nodata is not None and abs(nodata) <= 1e38:
+                # A code that was once a float32 is not quite the one that a user types.
+                blank |= (stored == nodata) | (stored == np.float32(nodata))
+        if tile.alpha:
+            blank |= file.read(tile.alpha, window=window) == 0
+        elif MaskFlags.per_dataset in file.mask_flag_enums[band - 1]:
+            blank |= file.read_masks(band, window=window) == 0
+        with np.errstate(over="ignore"):
+            values = stored.astype(self.dtype, copy=False)
+        values[blank] = np.nan
+        if source.nodata is None and (code := untagged_nodata(values)) is not None:
+            raise refuse_untagged(source, code)
+        return values if (tile.scale, tile.offset) == (1, 0) else values * tile.scale + tile.offset
+
+
+def _columns_round(frame: Frame) -> int:
+    """Return the columns in a turn of the Earth, if the raster goes all the way round it."""
+    turn = round(360 / abs(frame.transform.a)) if frame.crs.is_geographic else 0
+    return turn if turn <= frame.shape[1] else 0
+
+
+def _spans(own: Frame, target: Frame) -> NDArray:
+    """Return how many of a raster's cells span one of the target's, along each of its axes."""
+    sides = own.cell_sides(target.crs)
+    return np.fmax(abs(target.transform.a) / np.where(sides > 0, sides, np.nan), 1)
+
+
+def _offset(own: Frame, target: Frame) -> tuple[int, int] | None:
+    """Return a raster's row and column at the target's corner, if their cells coincide."""
+    if not own.crs.equals(target.crs, ignore_axis_order=True):
+        return None
+    columns, rows = np.array([0, target.shape[1], 0]), np.array([0, 0, target.shape[0]])
+    places = apply(target.turned(own.middle[0]).transform, columns, rows)
+    found_columns, found_rows = apply(~own.transform, *places)
+    row, column = round(found_rows[0]), round(found_columns[0])
+    misfit = np.hypot(found_columns - columns - column, found_rows - rows - row)
+    return (row, column) if misfit.max() < 1e-3 else None
+
+
+def _block_within(own: Frame, target: Frame, margin: int) -> tuple[int, int, int, int] | None:
+    """Return the block of a raster's cells that lies under a target, with a margin."""
+    if (block := own.block_over(target)) is None:
+        return None
+    top, left, height, width = block
+    beyond = _columns_round(own) // 2
+    top, bottom = np.clip([top - margin, top + height + margin], 0, own.shape[0]).tolist()
+    left, right = np.clip([left - margin, left + width + margin], -beyond, own.shape[1] + beyond)
+    return (
+        (top, int(left), bottom - top, int(right - left)) if top < bottom and left < right else None
+    )
+
+
+def _warped(values: NDArray, own: Frame, target: Frame, resampling: str, spans: NDArray) -> NDArray:
+    place = {"crs": own.crs, "transform": own.transform, "nodata": np.nan}
+    # GDAL's defaults estimate the kernel's width and the projection chunk by chunk, which
+    # leaves seams in slopes. Only a kernel of whole cells keeps a plane a plane.
+    scales = 1 / np.floor(spans + 0.25)
+    with rasterio.MemoryFile() as memory:
+        with memory.open("GTiff", *values.shape[::-1], 1, dtype=values.dtype, **place) as copy:
+            copy.write(values, 1)
+        with (
+            memory.open() as copy,
+            WarpedVRT(
+                copy,
+                src_crs=own.crs,
+                crs=target.crs,
+                transform=target.turned(own.middle[0]).transform,
+                height=target.shape[0],
+                width=target.shape[1],
+                resampling=Resampling[resampling],
+                tolerance=1e-4,
+                XSCALE=scales[0],
+                YSCALE=scales[1],
+            ) as warped,
+        ):
+            return warped.read(1)

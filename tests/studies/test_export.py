@@ -1,0 +1,57 @@
+import json
+
+import numpy as np
+import pytest
+import rasterio
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.names import safe_file_name
+from lsmlib.studies import export
+from lsmlib.studies.export import write_factors
+
+
+def test_factors_are_written_on_the_dem_with_their_tags(valley):
+    rock = {"vector": valley.vector("a.gpkg", valley.halves(), rock=["a", "b"]), "column": "rock"}
+    study = valley.load(factors={"坡度": {"terrain": "slope"}, "../rock": rock}, synthetic=True)
+    write_factors(study, out := valley.folder / "out")
+    paths = write_factors(study, out)
+    assert set(out.iterdir()) == set(paths.values()) and paths["坡度"].name == "坡度.tif"
+    with rasterio.open(paths["坡度"]) as file:
+        assert (file.transform, file.crs) == (valley.transform, valley.crs)
+        assert file.tags()["synthetic"] == "true"
+        assert_array_equal(file.read(1), study.layers["坡度"][:])
+    with rasterio.open(paths["../rock"]) as file:
+        assert json.loads(file.tags()["classes"]) == {"1": "a", "2": "b"}
+        assert_array_equal(file.read(1), 1 + (valley.x > 400_600))
+
+
+def test_a_users_file_is_never_replaced(valley):
+    before = (valley.folder / valley.raster("slope.tif", valley.z)).read_bytes()
+    with pytest.raises(InputError, match=r"slope\.tif, which lsmlib must not replace"):
+        write_factors(valley.load(), valley.folder)
+    assert (valley.folder / "slope.tif").read_bytes() == before
+
+
+def test_a_failed_export_leaves_the_earlier_files(valley, monkeypatch):
+    study, out = valley.load({"terrain": "aspect"}), valley.folder / "out"
+    before = {path: path.read_bytes() for path in write_factors(study, out).values()}
+
+    def fill_the_disk(study, name, rows):
+        if name == "it":
+            raise OSError("No space left on device")
+        return np.zeros(valley.shape)
+
+    monkeypatch.setattr(export, "_values", fill_the_disk)
+    with pytest.raises(InputError, match="No space left"):
+        write_factors(study, out)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+@given(st.sets(st.text("aA/\\._ ~坡é:\0", max_size=4) | st.sampled_from(["con", "岩" * 300])))
+def test_file_names_are_safe_and_never_collide(names):
+    safe = {safe_file_name(name).casefold() for name in names}
+    assert len(safe) == len(names) and "con" not in safe
+    assert all(0 < len(name.encode()) < 240 and not set(name) & set("/\\.:\0 ") for name in safe)
