@@ -22,7 +22,7 @@ from lsmlib.studies.table_study import read_factor
 def with_nodata(table: Table) -> Table:
     """Return a table that takes −9999 for no data, if it holds that."""
     if table.rows.apply(lambda column: column.str.fullmatch(r"-9999([.,]0*)?").any()).any():
-        return replace(table, source=table.source.model_copy(update={"nodata": -9999}))
+        return replace(table, source=table.source.model_copy(update={"nodata": (-9999,)}))
     return table
 
 

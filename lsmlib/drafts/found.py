@@ -127,7 +127,7 @@ def found_raster(entry: Found, sources: list[Source]) -> Found:
     """Read a raster's sample, and judge it."""
     from scipy.ndimage import label
 
-    raster = open_raster(*(source.model_copy(update={"nodata": np.nan}) for source in sources))
+    raster = open_raster(*(source.model_copy(update={"nodata": (np.nan,)}) for source in sources))
     if raster.tiles[0].colours == "picture":
         raise refuse_picture(sources[0])
     (sample, step), keys = sample_values(raster), dict(entry.keys)
@@ -165,7 +165,7 @@ def found_vector(entry: Found, source: Source) -> Found:
     if source.path.suffix.lower() in TABLES:
         table = with_nodata(read_table(source))
         source = table.source
-        keys |= {"nodata": int(source.nodata)} if source.nodata else {}
+        keys |= {"nodata": int(source.nodata[0])} if source.nodata else {}
         entry = replace(
             entry, keys=keys, kind="table", about=f"{len(table.rows):,} rows", table=table
         )
@@ -180,8 +180,12 @@ def found_vector(entry: Found, source: Source) -> Found:
     kind: Kind = "points"
     if dimension == 1:
         areas = enclosed(shapes)
-        ringed = shapely.length(areas).sum() > 0.95 * shapely.length(shapes).sum()
-        kind = "outline" if ringed and len(areas) < MIN_LANDSLIDES else "lines"
+        kind = (
+            "outline"
+            if 0 < len(areas) < MIN_LANDSLIDES
+            and shapely.length(areas).sum() > 0.95 * shapely.length(shapes).sum()
+            else "lines"
+        )
     elif dimension == 2:
         hull = shapely.convex_hull(shapely.geometrycollections(shapes))
         if len(shapes) >= MIN_LANDSLIDES and shapely.area(shapes).sum() < 0.3 * hull.area:

@@ -30,13 +30,15 @@ def candidates(role: str, found: list[Found]) -> list[Found]:
     if role == "dem":
         rasters = [f for f in named if f.kind in ("measurements", "unread")]
         rasters = [f for f in rasters if f.raster or is_raster(Path(f.paths[0]))]
-        named = [f for f in rasters if not f.says(words.DERIVED, words.LANDSLIDE, words.RESULT)]
+        named = [f for f in rasters if not f.says(words.DERIVED, words.LANDSLIDE, *_OTHER_THINGS)]
         return named or [file for file in unnamed if _could_be_heights(file)]
     if role == "inventory":
         areas = (words.RESULT, words.BOUNDARY, words.SURVEYED)
         named = [f for f in named if f.kind not in ("measurements", "classes")]
         named = [f for f in named if f.kind in _SCATTERED or not f.says(*areas)]
-        shaped = [file for file in plain if file.kind in _SCATTERED and not _rain(file)]
+        shaped = [file for file in plain if file.kind in _SCATTERED]
+        rocks = (f for f in found if f.kind == "points" and f.says(words.CLASSES))
+        shaped += [file for file in rocks if file not in named]
         shaped += [file for file in unnamed if file.kind == "table" and not named]
         return [file for file in named + shaped if not words.denies_landslides(file.name)]
     if role == "zones":

@@ -17,7 +17,7 @@ from lsmlib.core.factor import Factor
 from lsmlib.factors import aligned, derived
 from lsmlib.factors.density import are_lines, density_bands
 from lsmlib.factors.distance import distance_bands
-from lsmlib.factors.shapes import enclosed
+from lsmlib.factors.shapes import enclosed, is_closed
 from lsmlib.factors.store import Store, Stored
 from lsmlib.inputs import columns
 from lsmlib.inputs.entries import Bedding, FactorEntry, Rain, Source, StudyFile, Zones
@@ -127,8 +127,11 @@ def area_recipe(source: Source) -> Recipe:
         raster = open_raster(source)
         return Recipe(Factor(), lambda ground: aligned.mask_layer(ground.store, raster))
     features = read_features(source)
-    if not len(areas := enclosed(features.geometries)):
-        raise InputError(f"{source} encloses no area. Give polygons, or close its outline.")
+    areas = enclosed(features.geometries)
+    if not len(areas) or not is_closed(features.geometries, areas):
+        raise InputError(
+            f"{source} encloses no area, or not all. Give polygons, or close its lines."
+        )
     features = replace(features, geometries=areas)
     return Recipe(Factor(), partial(_polygons, features, (), np.ones(len(areas)), ()))
 
@@ -155,7 +158,7 @@ def rain_recipes(rain: Rain) -> dict[int, Recipe]:
 
 
 def _truth(source: Source) -> Recipe:
-    return continuous_recipe(source.model_copy(update={"nodata": source.nodata or np.nan}))
+    return continuous_recipe(source.model_copy(update={"nodata": (*source.nodata, np.nan)}))
 
 
 def _terrain(name: str, kind: str, entry: FactorEntry) -> Recipe:

@@ -52,6 +52,14 @@ def enclosed(geometries: NDArray) -> NDArray:
     return np.concatenate([parts[dimensions == 2], inside])
 
 
+def is_closed(geometries: NDArray, areas: NDArray) -> bool:
+    """Tell whether nine tenths of the lines among geometries lie in, or round, the areas."""
+    lines = geometries[shapely.get_dimensions(geometries) == 1]
+    length = shapely.length(lines).sum()
+    near = shapely.buffer(shapely.union_all(areas), length / 1e6) if length else None
+    return not length or shapely.length(shapely.difference(lines, near)).sum() < length / 10
+
+
 def burn(polygons: NDArray, values: ArrayLike, grid: Grid) -> NDArray:
     """Return the value of the last polygon that covers each cell's centre, or NaN."""
     # Handing a polygon to GDAL costs by the vertex, so only its part over the grid goes.

@@ -35,10 +35,10 @@ def numbers(table: Table, name: str) -> NDArray:
     if (bad := values.isna() & (text != "")).any():
         raise table.refuse(text[bad], "is not a number. Mend it, or leave it empty.")
     values = values.mask(_is_nodata(table, values))
-    for suspect in (untagged_nodata, stray_value) if table.source.nodata is None else ():
+    for suspect in (untagged_nodata, stray_value) if table.source.doubts_values else ():
         if (code := suspect(values.to_numpy())) is not None:
-            key = f"`nodata: {written(code)}`"
-            remedy = f"If so, add {key} beside the file's path; if not, `nodata: nan`."
+            yes, no = map(table.source.with_nodata, (written(code), "nan"))
+            remedy = f"If so, add `{yes}` beside the file's path; if not, `{no}`."
             raise table.refuse(text[values == code], f"looks like a code for no data. {remedy}")
     return values.to_numpy()
 
@@ -50,7 +50,7 @@ def is_mostly_text(table: Table, name: str) -> bool:
 
 
 def _is_nodata(table: Table, values: pd.Series) -> pd.Series:
-    return (values == table.source.nodata) | (values.abs() > 1e38)
+    return (values.isin(table.source.nodata) & values.notna()) | (values.abs() > 1e38)
 
 
 def _floats(table: Table, text: pd.Series) -> pd.Series:
@@ -132,7 +132,7 @@ def years(table: Table, name: str, day_first: bool | None = None) -> NDArray:
     """Return the year of each date in a column, or NaN where it is unknown."""
     text = table.text(name)
     unknown = text.str.lower().isin(("", "0", "0.0", "-9999", "unknown", "none", "不详", "未知"))
-    known = text[~unknown & (pd.to_numeric(text, errors="coerce") != table.source.nodata)]
+    known = text[~unknown & ~_is_nodata(table, pd.to_numeric(text, errors="coerce"))]
     if day_first is None:
         _refuse_unclear_dates(table, known)
     found = known.map({date: _year(date) for date in known.unique()}).astype(float)
@@ -180,7 +180,9 @@ def labels(table: Table, name: str) -> NDArray:
     """
     text = table.text(name)
     found = text.str.lower().str.replace(r"^'|[.,]0+$", "", regex=True).map(_LABELS)
-    if found.isna().any() and (amounts := _floats(table, text)).min() == 0:
+    if set(text) == {"1", "-1"}:
+        found = text == "1"
+    elif found.isna().any() and (amounts := _floats(table, text)).min() == 0:
         found = (amounts > 0).where(amounts.notna())
         numbers(table, name)
     if (bad := found.isna()).any():
@@ -234,7 +236,8 @@ def _tidy(text: pd.Series) -> pd.Series:
 def matching(table: Table, name: str, wanted: tuple[str, ...] | Range) -> dict[str, NDArray]:
     """Return, for each value that ``where`` asks of a column, which rows hold it."""
     if isinstance(wanted, Range):
-        values = numbers(table, name)
+        is_date = table.text(name).str.contains(r"\d[-/.年]\w+[-/.月]").any()
+        values = years(table, name, day_first=True) if is_date else numbers(table, name)
         return {
             f"{wanted.min:g} to {wanted.max:g}": (values >= wanted.min) & (values <= wanted.max)
         }

@@ -1,6 +1,7 @@
 """The entries of a study file, and the rules that each obeys."""
 
 import codecs
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     FiniteFloat,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -20,7 +22,7 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from lsmlib.inputs.problems import suggestion
-from lsmlib.inputs.values import metres_in
+from lsmlib.inputs.values import metres_in, written
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 SCALED = ("slope", "aspect", "curvature", "plan_curvature", "profile_curvature", "relief", "tpi")
@@ -37,6 +39,7 @@ KINDS = {
     "bedding": ((), ()),
     "column": ((), ("categorical", "circular", "names")),
 }
+_ANY_KIND = ("unit", "breaks", "independent")
 
 
 class Entry(BaseModel):
@@ -50,6 +53,8 @@ class Entry(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if cls.bare_key and isinstance(given, str | Path):
             return {cls.bare_key: given}
+        if isinstance(given, cls):
+            return given
         if not isinstance(given, dict):
             raise ValueError(f"{given!r} must be a mapping, written as {{key: value}}.")
         if unknown := [str(key) for key in given if key not in cls.model_fields]:
@@ -84,6 +89,13 @@ class Range(Entry):
     max: float = float("inf")
 
 
+def _wanted(given: Any) -> Any:
+    try:
+        return Range.model_validate(given) if isinstance(given, dict) else _listed(given)
+    except ValidationError:
+        raise ValueError("a range has numbers or years, as {min: 2010, max: 2015}.") from None
+
+
 class Source(Entry):
     """A file, and how to read it."""
 
@@ -92,15 +104,25 @@ class Source(Entry):
     layer: str | None = None
     band: Annotated[int, Field(ge=1)] | None = None
     crs: str | None = None
-    nodata: float | None = None
+    nodata: Annotated[tuple[float, ...], BeforeValidator(_listed)] = ()
     encoding: str | None = None
     x: str | None = None
     y: str | None = None
-    where: dict[str, Annotated[tuple[str, ...] | Range, BeforeValidator(_listed)]] = {}
+    where: dict[str, Annotated[tuple[str, ...] | Range, BeforeValidator(_wanted)]] = {}
     to_wgs84: tuple[FiniteFloat, ...] = ()
 
     def __str__(self) -> str:
         return self.path.name
+
+    @property
+    def doubts_values(self) -> bool:
+        """Whether values that look like fills are questioned. ``nodata: nan`` stops that."""
+        return not any(map(math.isnan, self.nodata))
+
+    def with_nodata(self, value: str) -> str:
+        """Return the ``nodata`` key with one more value."""
+        listed = ", ".join([*map(written, self.nodata), value])
+        return f"nodata: [{listed}]" if self.nodata else f"nodata: {value}"
 
     @field_validator("path")
     @classmethod
@@ -225,6 +247,7 @@ class FactorEntry(Entry):
     circular: bool | None = None
     names: dict[str, str] = {}
     unit: str | None = None
+    independent: bool = False
     breaks: tuple[FiniteFloat, ...] = ()
 
     @field_validator("terrain")
@@ -250,7 +273,7 @@ class FactorEntry(Entry):
             optional += ("area",) if self.terrain == "distance_to_streams" else ()
         if absent := set(needed) - self.model_fields_set:
             raise ValueError(f"a {self.kind} factor needs the key {absent.pop()!r}. Add it.")
-        if extra := self.model_fields_set - {self.kind, "unit", "breaks", *needed, *optional}:
+        if extra := self.model_fields_set - {self.kind, *_ANY_KIND, *needed, *optional}:
             kind = self.terrain or self.kind
             raise ValueError(f"{min(extra)!r} does not go with {kind!r}. Remove one of them.")
         if self.circular and (self.categorical or self.names):

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsmlib.core.grid import Grid
-from lsmlib.inputs.level import edge_cells, find_levels, level_blocks
+from lsmlib.inputs.level import find_levels, level_blocks
 from lsmlib.inputs.rasters import Raster
 from lsmlib.inputs.resampling import refuse_untagged, sample_values
 from lsmlib.inputs.values import stray_value
 
-_BYTE_CODES = (255, 254, 127, -128, -127, -1, -99, 99, 999)
+_BYTE_CODES = (255, 256, 254, 127, 128, -128, -127, 15, -1, 99, 999)
 
 
 def refuse_filled_measurements(raster: Raster, grid: Grid, flat: float = np.nan) -> None:
@@ -19,19 +19,20 @@ def refuse_filled_measurements(raster: Raster, grid: Grid, flat: float = np.nan)
 
     ``flat`` is a value with a meaning of its own, as −1 has in an aspect.
     """
-    if raster.sources[0].nodata is None:
+    if raster.sources[0].doubts_values:
         sample, _ = sample_values(raster, grid)
         sample[sample == flat] = np.nan
         refuse_fill(raster, stray_value(sample))
         for level in find_levels(sample):
-            refuse_fill(raster, level.value if level.cliff and level.at_edge else None)
+            is_outer = level.at_edge or level.value in (np.nanmin(sample), np.nanmax(sample))
+            refuse_fill(raster, level.value if level.cliff and is_outer else None)
         if level_blocks(sample).sum() > sample.size / 2:  # Values by zone, or from coarser cells.
             refuse_fill(raster, _apart(sample, (0, -3000, *_BYTE_CODES)))
 
 
 def refuse_filled_classes(raster: Raster, grid: Grid, named: Collection[str]) -> None:
     """Refuse a usual code for no data that has no name, far from the classes or round them."""
-    if raster.sources[0].nodata is None:
+    if raster.sources[0].doubts_values:
         sample, _ = sample_values(raster, grid)
         unnamed = [
             code for code in np.unique(sample[~np.isnan(sample)]) if f"{code:.0f}" not in named
@@ -40,10 +41,7 @@ def refuse_filled_classes(raster: Raster, grid: Grid, named: Collection[str]) ->
         if named and len(unnamed) == 1 and unnamed[0] <= 0:
             refuse_fill(raster, unnamed[0])
         if 0 in unnamed and len(unnamed) > 2 and not np.isnan(sample).any():
-            is_collar = (sample[edge_cells(sample)] == 0).mean() > max(
-                0.2, 1.25 * (sample == 0).mean()
-            )
-            refuse_fill(raster, 0 if is_collar and _is_outermost(sample == 0) else None)
+            refuse_fill(raster, 0 if _is_outermost(sample == 0, 2 + (1 in unnamed)) else None)
 
 
 def refuse_fill(raster: Raster, value: float | None) -> None:
@@ -63,9 +61,12 @@ def _apart(sample: NDArray, codes: Collection[float]) -> float | None:
     return None
 
 
-def _is_outermost(cells: NDArray) -> bool:
-    """Tell whether the cells hold corners, and no patch of them lies away from the edge."""
+def _is_outermost(cells: NDArray, corners: int) -> bool:
+    """Tell whether the cells hold so many corners, and no patch of them lies away from the edge."""
     from scipy import ndimage
 
     enclosed = ndimage.binary_fill_holes(~cells) & cells
-    return cells[[0, 0, -1, -1], [0, -1, 0, -1]].sum() >= 3 and enclosed.sum() < 0.01 * cells.sum()
+    return (
+        cells[[0, 0, -1, -1], [0, -1, 0, -1]].sum() >= corners
+        and enclosed.sum() < 0.01 * cells.sum()
+    )

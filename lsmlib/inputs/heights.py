@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
 from lsmlib.inputs.fills import refuse_fill
-from lsmlib.inputs.level import Level, find_levels
+from lsmlib.inputs.level import Level, find_levels, has_blended_rim, pit_value
 from lsmlib.inputs.rasters import Raster, Tile, refuse_picture
 from lsmlib.inputs.resampling import sample_values
 from lsmlib.inputs.site import metric_crs
 from lsmlib.inputs.values import metres_in, stray_value
 
 FEWEST_HEIGHTS = 20
-_LEAST_LAKE = 0.01
+_LEAST_LAKE, _RIM = 0.01, 2
+_BLENDED = "Heights at the edge of the DEM's data are blended with its fill, and are not used."
 _UNSTATED = ("", "unknown", "unspecified", "none", "1", "height", "elevation")
 
 
@@ -34,7 +35,7 @@ class Heights:
             for kind, levels in kinds.items()
             for level in levels
             if level.share
-        ]
+        ] + [_BLENDED] * bool(self.raster.rim)
 
 
 def judge_heights(raster: Raster) -> Heights:
@@ -46,23 +47,26 @@ def judge_heights(raster: Raster) -> Heights:
     )
     raster = replace(raster, tiles=tuple(tiles))
     sample, step = sample_values(raster)
-    nodata, fills, lakes = raster.sources[0].nodata, [], []
+    fills, lakes, rim = [], [], 0
     if not any(getattr(source, "unit", None) for source in raster.sources):
         _refuse_classes(raster, sample)
-    if nodata is None or not np.isnan(nodata):
+    if raster.sources[0].doubts_values:
         for level in find_levels(sample):
             if level.cliff or (level.at_edge and abs(level.value) < 1):
                 fills.append(level)
             elif level.share >= _LEAST_LAKE:
                 lakes.append(replace(level, only=False))
-        for level in fills + lakes:
+        for level in fills:
             sample[level.cells(sample)] = np.nan
-        if (sample == 0).any() and np.fmin.reduce(sample[sample != 0], initial=np.inf) > 100:
-            refuse_fill(raster, 0)
+        rim = _RIM * has_blended_rim(sample, step)
+        for level in lakes:
+            sample[level.cells(sample)] = np.nan
+        refuse_fill(raster, pit_value(sample))
         refuse_fill(raster, stray_value(sample))
+        _refuse_seams(raster, sample, step)
     if None in units:
         _refuse_unlikely_metres(raster, sample, step)
-    return Heights(replace(raster, fills=tuple(fills)), tuple(lakes))
+    return Heights(replace(raster, fills=tuple(fills), rim=rim), tuple(lakes))
 
 
 def _unit(tile: Tile) -> float | None:
@@ -98,6 +102,30 @@ def _refuse_classes(raster: Raster, sample: NDArray) -> None:
             f"{raster} is not a DEM: its cells run from 0 to 255 or stand for colours, as in a "
             f"picture or a hillshade. Export the heights that it was drawn from. {remedy}"
         )
+
+
+def _refuse_seams(raster: Raster, sample: NDArray, step: int) -> None:
+    """Refuse tiles that meet in a step, as tiles in two units or height systems do."""
+    owner = np.full(sample.shape, -1)
+    for number, tile in reversed(list(enumerate(raster.tiles))):
+        top, left, height, width = raster.frame.block_over(tile.frame) or (0, 0, 0, 0)
+        rows, columns = (
+            slice(-(-a // step), -(-(a + n) // step)) for a, n in ((top, height), (left, width))
+        )
+        owner[rows, columns] = number
+    for z, of in ((sample, owner), (sample.T, owner.T)) if len(raster.tiles) > 1 else ():
+        jumps = np.diff(z, 3, axis=0) / 2
+        known = ~np.isnan(jumps)
+        seam = known & (of[1:-2] != of[2:-1])
+        for pair in set(zip(of[1:-2][seam], of[2:-1][seam], strict=True)):
+            found = jumps[seam & (of[1:-2] == pair[0]) & (of[2:-1] == pair[1])]
+            jump = abs(np.median(found))
+            if len(found) > 10 and jump > max(5, 2 * np.median(np.abs(jumps[known]))):
+                first, second = (raster.sources[number] for number in pair)
+                raise InputError(
+                    f"{first} and {second} meet in a step of about {jump:,.0f} m. Give each its "
+                    "own `unit`, as [{path: A, unit: ft}, B], or bring them to one height system."
+                )
 
 
 def _refuse_unlikely_metres(raster: Raster, sample: NDArray, step: int) -> None:

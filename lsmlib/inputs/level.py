@@ -84,6 +84,31 @@ def find_levels(sample: NDArray) -> Iterator[Level]:
             yield Level(value, float(patch.sum() / len(known)), at_edge, cliff, bool(only))
 
 
+def pit_value(sample: NDArray) -> float | None:
+    """Return the lowest value if it recurs in pits far under their neighbours, as voids do."""
+    low = np.fmin.reduce(sample, axis=None, initial=np.inf)
+    first, second = _steps_beyond(sample, sample == low, low)
+    is_pit = (
+        (sample == low).sum() > 2
+        and len(first)
+        and np.median(first) > max(20, 8 * np.median(second))
+    )
+    return float(low) if is_pit else None
+
+
+def has_blended_rim(sample: NDArray, step: int) -> bool:
+    """Tell whether cells beside no data jump, as resampling with an untagged fill makes them."""
+    outer, inner = [], []
+    for turn in range(4):
+        values = np.rot90(sample, turn)
+        steps = np.abs(np.diff(values, axis=0))
+        leaving = np.isnan(values[:-5]) & ~np.isnan(steps[1:-3] + steps[4:])
+        outer.append(steps[1:-3][leaving])
+        inner.append(steps[4:][leaving])
+    first, later = np.concatenate(outer), np.concatenate(inner)
+    return len(first) > 50 and (first > max(30, 10 * np.quantile(later, 0.75))).mean() > 0.1 / step
+
+
 def _common(values: NDArray, least: float) -> set[float]:
     distinct, counts = np.unique(values, return_counts=True)
     return set(distinct[counts >= least].tolist())

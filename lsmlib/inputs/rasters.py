@@ -41,11 +41,15 @@ class Tile:
 
 @dataclass(frozen=True)
 class Raster:
-    """Tiles, and the frame of the finest, widened to hold all. ``fills`` are read as no data."""
+    """Tiles, and the frame of the finest, widened to hold all.
+
+    ``fills`` are read as no data, and so are ``rim`` cells along every edge of the data.
+    """
 
     tiles: tuple[Tile, ...]
     frame: Frame
     fills: tuple[Level, ...] = ()
+    rim: int = 0
 
     def __str__(self) -> str:
         return named(self.sources)

@@ -68,10 +68,10 @@ def sample_values(raster: Raster, over: Grid | None = None) -> tuple[NDArray, in
 
 def refuse_untagged(source: Source, code: float) -> InputError:
     """Return the error for a stored value that seems to stand for no data."""
+    yes, no = map(source.with_nodata, (written(code), "nan"))
     return InputError(
         f"{source} holds {written(code)}, which looks like no data but is not tagged as such. If "
-        f"it is, write {{path: {source}, nodata: {written(code)}}} in place of the file's name; "
-        "if not, `nodata: nan`."
+        f"it is, write {{path: {source}, {yes}}} in place of the file's name; if not, `{no}`."
     )
 
 
@@ -85,7 +85,9 @@ class _Reader(ExitStack):
 
     def mosaic(self, frame: Frame) -> NDArray:
         """Return a block of the raster's own cells."""
-        margin = MARGIN * bool(self.raster.fills)
+        from scipy.ndimage import binary_dilation
+
+        margin = MARGIN * bool(self.raster.fills) + self.raster.rim
         height, width = frame.shape
         wider = frame.part(-margin, -margin, height + 2 * margin, width + 2 * margin)
         values = None
@@ -97,6 +99,8 @@ class _Reader(ExitStack):
                 values = part if values is None else np.where(np.isnan(values), part, values)
         if values is None:
             return self._blank(frame)
+        if rim := self.raster.rim:
+            values[binary_dilation(np.isnan(values), np.ones((3, 3)), rim)] = np.nan
         return values[margin : margin + height, margin : margin + width]
 
     def fitted(self, read: Callable[[Frame], NDArray], own: Frame, target: Frame) -> NDArray:
@@ -135,7 +139,7 @@ class _Reader(ExitStack):
         file, band, source = self.files[tile.address], tile.band, tile.source
         stored = file.read(band, window=window)
         blank = np.abs(stored) > 1e38 if stored.dtype.kind == "f" else np.zeros(stored.shape, bool)
-        for nodata in (file.nodatavals[band - 1], source.nodata):
+        for nodata in (file.nodatavals[band - 1], *source.nodata):
             if nodata is not None and abs(nodata) <= 1e38:
                 # A code that was once a float32 is not quite the one that a user types.
                 blank |= (stored == nodata) | (stored == np.float32(nodata))
@@ -146,7 +150,7 @@ class _Reader(ExitStack):
         with np.errstate(over="ignore"):
             values = stored.astype(self.dtype, copy=False)
         values[blank] = np.nan
-        if source.nodata is None and (code := untagged_nodata(values)) is not None:
+        if source.doubts_values and (code := untagged_nodata(values)) is not None:
             raise refuse_untagged(source, code)
         return values if (tile.scale, tile.offset) == (1, 0) else values * tile.scale + tile.offset
 

@@ -44,7 +44,7 @@ def untagged_nodata(values: NDArray) -> float | None:
     -9999.9
     """
     for code in _extremes(values):
-        is_nines = re.fullmatch(r"(-9{3,}|9{4,})(\.9+)?", written(code))
+        is_nines = re.fullmatch(r"(-9{2,}|9{4,})(\.9+)?", written(code))
         if is_nines or np.isclose(code, _TYPE_LIMITS, 1e-7).any() or 1e19 < abs(code) < np.inf:
             others = values[values != code]
             if not (np.abs(others - code) < abs(code) / 2).any():

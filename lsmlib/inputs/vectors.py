@@ -42,7 +42,8 @@ def layers_of(path: Path) -> dict[str, tuple[str, str]]:
 def are_one_collection(path: Path, layers: Collection[str]) -> bool:
     """Tell whether layers are a KML file's folders that differ only by a number, as years do."""
     unnumbered = {re.sub(r"[\W\d_]", "", name).casefold() for name in layers}
-    return path.suffix.lower() in (".kml", ".kmz") and len(unnumbered) == 1
+    are_labels = any(re.search(r"(?<!\d)0(?!\d)", name) for name in layers)
+    return path.suffix.lower() in (".kml", ".kmz") and len(unnumbered) == 1 and not are_labels
 
 
 def read_vector(source: Source) -> tuple[Table, NDArray, CRS | None]:

@@ -27,6 +27,13 @@ class Coverage:
     surveyed: Layer | None = None
     extrapolated: int = 0
 
+    def sample(self) -> NDArray:
+        """Return an even sample of about 30,000 mapped and surveyed cells."""
+        step = max(1, round(np.sqrt((self.cells - self.extrapolated) / 30_000)))
+        rows, columns = np.nonzero(self.status[::step, ::step] == MAPPED)
+        cells = step * (rows * len(self.status[0]) + columns)
+        return cells[self.surveyed.take(cells)] if self.surveyed else cells
+
 
 def find_coverage(
     folder: Path, ground: Ground, factors: Mapping[str, Stored], others: Mapping[str, Stored]

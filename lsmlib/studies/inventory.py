@@ -124,5 +124,6 @@ def too_few(inventory: str, used: int, dropped: dict[str, int]) -> InputError:
     lost = "".join(f"; {count:,} dropped: {reason}" for reason, count in dropped.items())
     return InputError(
         f"{inventory}: too few landslides: {used} usable{lost}. A study needs at least "
-        f"{MIN_LANDSLIDES}. Add landslides, or widen the area that has data."
+        f"{MIN_LANDSLIDES}. Add landslides, or widen the area that has data. A feature is one "
+        "landslide however many parts it has, so split a dissolved layer."
     )

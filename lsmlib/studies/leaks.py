@@ -1,8 +1,12 @@
 """Recognising a column or a layer that gives the label away."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from scipy.special import bdtrc
 
 from lsmlib.core.errors import InputError
@@ -11,9 +15,11 @@ from lsmlib.core.layer import Layer
 from lsmlib.studies.inventory import Placed
 
 _SEPARATION = 0.995
+_UNLESS = ", or add `independent: true` if it owes nothing to the landslides or their scars"
 # How many cells beyond a landslide's edge its rings lie, and the places on a ring.
 _RINGS, _PLACES = (3, 10), 64
-_MOST_LANDSLIDES = 2000
+_MOST_LANDSLIDES, _PAIRS = 2000, 4000
+_MOST_IN_CIRCLE, _COUNTING = 8, 0.6
 # The share of landslides that a leak singles out at least, and that a real factor may.
 _LEAKING, _REAL = 0.25, 0.1
 
@@ -25,6 +31,41 @@ def refuse_leak(what: str, values: NDArray, is_landslide: NDArray, categorical: 
         return
     if why := _reason(values[known], is_landslide[known], categorical):
         raise _disguise(what, why)
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """The cells at which layers are set against the landslides. ``cells`` sample the area."""
+
+    placed: Placed
+    grid: Grid
+    cells: NDArray
+
+    @cached_property
+    def rings(self) -> NDArray:
+        """As `rings_round` gives them."""
+        return rings_round(self.placed, self.grid)
+
+    @cached_property
+    def contrasts(self) -> list[tuple[NDArray, NDArray, NDArray]]:
+        """For each radius: cells, others a little way off, and how their landslide counts differ.
+
+        The radii are those at which a circle holds so few landslides that chance rules its count.
+        """
+        grid, found = self.grid, []
+        slides = KDTree(grid.centres(self.placed.landslides["cell"]))
+        area = KDTree(grid.centres(self.cells))
+        own = np.random.default_rng(0).permutation(self.cells)[:_PAIRS]
+        for radius in grid.cell_size * 2 ** np.arange(1, 7, 0.5):
+            other = self.cells[area.query(grid.centres(own) + radius * np.array([1.2, 1.2]))[1]]
+            a, b = (
+                slides.query_ball_point(grid.centres(c), radius, return_length=True)
+                for c in (own, other)
+            )
+            if a.mean() > min(_MOST_IN_CIRCLE, slides.n / 20):
+                break
+            found += [(own, other, a - b)] * int(np.count_nonzero(a - b) >= 50)
+        return found
 
 
 def rings_round(placed: Placed, grid: Grid) -> NDArray:
@@ -46,16 +87,27 @@ def rings_round(placed: Placed, grid: Grid) -> NDArray:
     return np.dstack([np.repeat(own[some, None], len(_RINGS), axis=1), ring])
 
 
-def refuse_leaking_layer(what: str, layer: Layer, rings: NDArray, categorical: bool) -> None:
-    """Refuse a layer whose value at many landslides stands clear of all the ground round them.
+def refuse_leaking_layer(what: str, layer: Layer, probes: Probes, categorical: bool) -> None:
+    """Refuse a layer that singles out landslides from the ground round them, or counts them.
 
     Slopes, roads and rocks go on beyond a landslide. Only what was made from it ends with it.
     """
-    if (share := singled_out(layer, rings, categorical)) >= _LEAKING and (
-        bdtrc(round(share * len(rings)) - 1, len(rings), _REAL) < 0.001
-    ):
+    share, count = singled_out(layer, probes.rings, categorical), len(probes.rings)
+    if share >= _LEAKING and bdtrc(round(share * count) - 1, count, _REAL) < 0.001:
         why = f"it singles out {share:.0%} of the landslides from all the ground round them"
-        raise _disguise(what, why)
+        raise _disguise(what, why, _UNLESS)
+    if (likeness := follows_counts(layer, probes)) > _COUNTING:
+        why = f"it rises and falls with the number of landslides nearby (r = {likeness:.2f})"
+        raise _disguise(what, why, _UNLESS)
+
+
+def follows_counts(layer: Layer, probes: Probes) -> float:
+    """Return the highest correlation of a layer's local changes with those of landslide counts."""
+    found = [0.0]
+    for own, other, counts in probes.contrasts:
+        changes = np.nan_to_num(layer.take(own) - layer.take(other)).astype(float)
+        found += [abs(changes @ counts) / (np.linalg.norm(changes) * np.linalg.norm(counts) or 1)]
+    return float(max(found))
 
 
 def singled_out(layer: Layer, rings: NDArray, categorical: bool) -> float:
@@ -74,10 +126,10 @@ def singled_out(layer: Layer, rings: NDArray, categorical: bool) -> float:
     return float(max(shares))
 
 
-def _disguise(what: str, why: str) -> InputError:
+def _disguise(what: str, why: str, unless: str = "") -> InputError:
     return InputError(
         f"{what} looks like the label in disguise: {why}. It would flatter every score. "
-        "Remove it from the factors."
+        f"Remove it from the factors{unless}."
     )
 
 

@@ -16,7 +16,7 @@ from lsmlib.inputs.entries import Inventory, named
 from lsmlib.inputs.features import Features, chosen_rows, read_all_features
 from lsmlib.inputs.files import is_raster
 from lsmlib.inputs.places import crs_of, place
-from lsmlib.inputs.rasters import open_raster
+from lsmlib.inputs.rasters import Raster, open_raster
 from lsmlib.inputs.resampling import own_bands, refuse_untagged, sample_values
 from lsmlib.inputs.site import Site
 from lsmlib.inputs.tables import Table, plain
@@ -122,6 +122,8 @@ def _refuse_stable_rows(table: Table) -> None:
         denied = [words.denies_landslides(kind) for kind in kinds] if len(kinds) == 2 else []
         if sum(denied) == 1 and words.says(words.LANDSLIDE, kept := kinds[denied.index(False)]):
             remedies[name] = f"`where: {{{name}: {kept}}}`"
+        elif len(kinds) == 2 and name not in remedies and _is_coded_label(name, kinds):
+            remedies[name] = f"`where: {{{name}: VALUE}}`, with the landslides' value,"
     for name, remedy in remedies.items():
         raise InputError(
             f"{table.source}: column {name!r} seems to mark some rows as not landslides. If it "
@@ -129,12 +131,25 @@ def _refuse_stable_rows(table: Table) -> None:
         )
 
 
+def _is_coded_label(name: str, kinds: NDArray) -> bool:
+    is_named = re.fullmatch(_LABEL_WORDS, plain(name)) and plain(name) != "class"
+    return bool(is_named) and all(re.fullmatch(r"-?\d(\.0)?", kind) for kind in kinds)
+
+
+def searched_raster(inventories: Sequence[Inventory]) -> Raster | None:
+    """Return a raster inventory that has zeros: where it has no data, nobody said that none is."""
+    if not all(is_raster(each.path) for each in inventories):
+        return None
+    raster = open_raster(*inventories)
+    return raster if (sample_values(raster)[0] == 0).any() else None
+
+
 def _patches(inventory: Inventory) -> Features:
     """Return each patch of cells above 0 as a polygon. Cells that touch at a corner are one."""
     raster = open_raster(inventory)
     sample, _ = sample_values(raster)
     known = sample[~np.isnan(sample)]
-    if inventory.nodata is None and {1, 255} <= set(known) <= {0, 1, 255}:
+    if inventory.doubts_values and {1, 255} <= set(known) <= {0, 1, 255}:
         raise refuse_untagged(inventory, 255)
     if (
         (known % 1).any()
@@ -144,7 +159,7 @@ def _patches(inventory: Inventory) -> Features:
     ):
         raise InputError(
             f"{inventory} is not a raster of landslides, which holds whole numbers above 0 on "
-            "them, and 0 or no data on most cells. Give stable ground's value as `nodata`."
+            "them, and 0 or no data on most cells. Recode it so."
         )
     failed = np.vstack([band > 0 for band in own_bands(raster, raster.frame)])
     outlines = rasterio.features.shapes(failed.view(np.uint8), failed, 8, raster.frame.transform)

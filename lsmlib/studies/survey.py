@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lsmlib.core.factor import Factor
+from lsmlib.factors.aligned import mask_layer
 from lsmlib.factors.recipes import Ground, Part, study_recipes
 from lsmlib.factors.store import Hashes, Stored
 from lsmlib.inputs.entries import StudyFile
@@ -13,8 +14,8 @@ from lsmlib.inputs.problems import Problems
 from lsmlib.studies.coverage import CONSTANT, Coverage, find_coverage
 from lsmlib.studies.ground import lay_ground
 from lsmlib.studies.inventory import Placed, place_landslides
-from lsmlib.studies.leaks import refuse_leaking_layer, rings_round
-from lsmlib.studies.records import gather, read_inventory
+from lsmlib.studies.leaks import Probes, refuse_leaking_layer
+from lsmlib.studies.records import gather, read_inventory, searched_raster
 from lsmlib.studies.unsurveyed import refuse_unsurveyed
 
 THREADS = 2
@@ -52,6 +53,8 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
     if ground and records:
         with problems.gathered():
             others = {role: layer for (role, _), layer in ready.items()}
+            if not file.surveyed and (searched := searched_raster(file.inventory)):
+                others["surveyed"] = mask_layer(ground.store, searched, zero=1)
             coverage, constant = find_coverage(folder, ground, layers, others)
             placed = place_landslides(records, ground.store.grid, coverage)
     problems.stop_if_any()
@@ -61,13 +64,16 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
         name: planned["factor", name].factor for name in file.factors if name not in constant
     }
     own = {name: layers[name] for name in factors if name in layers and layers[name] != ground.dem}
-    rings = rings_round(placed, ground.store.grid)
+    probes = Probes(placed, ground.store.grid, cells := coverage.sample())
     for name, layer in own.items():
         factors[name] = replace(factors[name], categories=layer.categories)
         with problems.gathered():
-            refuse_leaking_layer(f"factors.{name}", layer.values, rings, bool(layer.categories))
+            if not file.factors[name].independent:
+                refuse_leaking_layer(
+                    f"factors.{name}", layer.values, probes, bool(layer.categories)
+                )
     if not (file.surveyed or problems):
-        refuse_unsurveyed(records.name, ground, coverage, placed, own)
+        refuse_unsurveyed(records.name, ground, coverage, cells, placed, own)
     problems.stop_if_any()
     notes = [*ground.notes, *records.notes, *(n for each in planned.values() for n in each.notes)]
     left_out = dict.fromkeys(constant, CONSTANT)

@@ -10,19 +10,17 @@ from scipy.spatial import KDTree
 from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
 from lsmlib.core.layer import Layer
-from lsmlib.core.study import MAPPED
 from lsmlib.factors.recipes import Ground
 from lsmlib.factors.store import Stored
 from lsmlib.studies.coverage import Coverage
 from lsmlib.studies.inventory import Placed
 
-_SAMPLE = 30_000
 # A void is made of circles without a landslide. Each has a radius of at least this share of the
 # area's side, and so much prone ground that it should hold at least so many.
 _SIDE_SHARE, _EXPECTED, _CIRCLES = 0.1, 12, 1000
 # The void must hold this share of the ground that is like the failing ground, and of all ground.
-_OF_PRONE, _OF_ALL = 0.25, 0.1
-_SEA_LEVEL = 0.5
+_OF_PRONE, _OF_ALL = 0.2, 0.1
+_SEA_LEVEL = 2
 
 
 @dataclass(frozen=True)
@@ -39,20 +37,21 @@ def refuse_unsurveyed(
     inventory: str,
     ground: Ground,
     coverage: Coverage,
+    cells: NDArray,
     placed: Placed,
     factors: Mapping[str, Stored],
 ) -> None:
     """Refuse a study with much failing ground, or much sea, that has no landslide."""
-    slides, cells = placed.landslides["cell"].to_numpy(), _sample(ground, coverage)
+    slides = placed.landslides["cell"].to_numpy()
     if ground.dem:
         low, failed = ((ground.dem.values.take(c) < _SEA_LEVEL).mean() for c in (cells, slides))
         if low > 0.05 and failed < low / 10:
             raise InputError(
-                f"{low:.0%} of the study area lies at or below sea level, with hardly a landslide. "
-                "If it is sea, it would be learnt as safe ground: give the land as `boundary`. "
-                "If it is land that was searched for landslides, write `surveyed: all`."
+                f"{low:.0%} of the study area lies near or below sea level, with hardly a "
+                "landslide. If it is sea, it would be learnt as safe ground: give the land as "
+                "`boundary`. If it is land that was searched, write `surveyed: all`."
             )
-    void = find_void(ground, coverage.cells, cells, slides, factors)
+    void = find_void(ground, coverage.cells - coverage.extrapolated, cells, slides, factors)
     if void.of_prone >= _OF_PRONE and void.of_all >= _OF_ALL:
         raise InputError(
             f"{inventory}: {void.of_prone:.0%} of the ground that is like the landslides' own has "
@@ -124,9 +123,3 @@ def _gradient(heights: Layer, grid: Grid, cells: NDArray) -> NDArray:
     row, column = np.divmod(cells, grid.width)
     middle = row.clip(1, grid.height - 2) * grid.width + column.clip(1, grid.width - 2)
     return np.hypot(*(heights.take(middle + k) - heights.take(middle - k) for k in (1, grid.width)))
-
-
-def _sample(ground: Ground, coverage: Coverage) -> NDArray:
-    step, width = max(1, round(np.sqrt(coverage.cells / _SAMPLE))), ground.store.grid.width
-    rows, columns = np.nonzero(coverage.status[::step, ::step] == MAPPED)
-    return step * (rows * width + columns)

@@ -9,7 +9,7 @@ LANDSLIDE = (
     r"|fran[ae]|(hang|erd)?rutsch(ung(en)?|e)?|osuwisk[ao]|heyelan(lar)?|(tanah )?longsor"
     r"|оползн[еиь]й?|оползень|滑坡|(地质)?灾害|崩塌|地すべり|산사태"
 )
-NEGATION = r"non?|not|without|un|free|sin|sem|sans|nao|nicht|keine?|bukan|не|без|非|无|不|未"
+NEGATION = r"non?|not|without|un|sin|sem|sans|nao|nicht|keine?|bukan|не|без|非|无|不|未"
 STABLE = (
     r"absen(ce|t)s?|negatives?|e?stables?|estave(l|is)|stabil[ei]?|background|random|controls?"
     r"|(?<!不)稳定|随机"
@@ -35,14 +35,14 @@ CLASSES = (
 CLASS_COLUMN = r"lith\w*|unit|name|class|type|zone|region|formation|岩|名称|类型"
 RESULT = r"suscept\w*|lsm|hazard|predict\w*|truth|易发"
 RAIN = r"rain\w*|precip\w*|mm|gauges?|lluvia|pluie|降雨|降水|雨量"
-MEASURE = rf"{RAIN}|ndvi|evi|pga|temp\w*|moisture|population"
+MEASURE = rf"{RAIN}|ndvi|evi|pga|temp\w*|moisture|population|canopy|trees?|vegetation"
 PLACES = r"villages?|towns?|settle\w*|springs?|epicent\w*|schools?|wells?|buildings?|村|居民"
 COURSES = r"rivers?|streams?|lakes?|water\w*|roads?|faults?|rail\w*|河|水系|道路|公路|断层"
 DATE = r"date|year|yr|fecha|annee|jahr|datum|дата|год|日期|年|时间"
 ID = r"(f|o|geo|object|unique)?id|no|index|编号|序号"
 SIZE = r"count|area|volume|length|width|shape|perim\w*"
-LABEL = r"label|class|target|presence|标签"
-ACCURACY = r"accura\w*|precis\w*|uncertain\w*|exactitud|\w*genauigkeit|точность|精度|误差"
+LABEL = r"label|class|target|presence|occurr?ence|response|标签"
+ACCURACY = r"accura\w*|precis\w*|uncertain\w*|error|exactitud|\w*genauigkeit|точность|精度|误差"
 
 
 def words_of(name: str) -> str:
@@ -64,8 +64,7 @@ def says(pattern: str, name: str) -> bool:
 
 def denies_landslides(name: str) -> bool:
     """Tell whether a name is that of stable points."""
-    is_negated = says(NEGATION, name) and says(LANDSLIDE, name)
-    return is_negated or says(rf"{STABLE}|(non?|un)({LANDSLIDE})", name)
+    return says(rf"{STABLE}|({NEGATION}) ?(a |发生)?({LANDSLIDE})|({LANDSLIDE}) free", name)
 
 
 def _whole(pattern: str) -> str:

@@ -121,7 +121,9 @@ def _study_entries(recipe: Recipe, breaks: dict[str, list[float]]) -> dict[str, 
         gauges = {"path": f"{recipe.storms.gauges}.csv", "x": "X", "y": "Y", "crs": recipe.crs}
         entries["inventory"] = {"path": "landslides.gpkg", "date": "year"}
         entries["rain"] = {"gauges": gauges, "column": "mm", "year": "year"}
-    factors = entries["factors"] = {name: dict(entry) for name, entry in recipe.factors.items()}
+    factors = entries["factors"] = {
+        name: {**entry, "independent": True} for name, entry in recipe.factors.items()
+    }
     for name, entry in factors.items():
         if name in breaks:
             entry["breaks"] = breaks[name]

@@ -308,3 +308,13 @@ def test_a_folder_with_a_mark_in_its_name(valley):
     for part in valley.folder.glob("a.*"):
         part.rename(valley.folder / "new!" / part.name)
     assert len(valley.load(inventory="new!/a.shp").landslides) == 30
+
+
+@pytest.mark.parametrize(
+    ("values", "remedy"),
+    [([1, -1], "label: landslide"), ([1, 2], "where"), (["landslide", "no landslide"], "where")],
+)
+def test_stable_rows_in_any_coding_are_noticed(valley, values, remedy):
+    x, y = valley.points.T
+    with pytest.raises(InputError, match=f"not landslides.*{remedy}"):
+        valley.load(inventory=valley.table("a.csv", x=x, y=y, landslide=values * 15))

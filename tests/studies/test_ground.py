@@ -7,7 +7,7 @@ import rasterio.shutil
 import shapely
 from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import Affine
-from scipy.ndimage import distance_transform_edt, gaussian_filter
+from scipy.ndimage import distance_transform_edt, gaussian_filter, shift
 
 import lsmlib as lsm
 from lsmlib.core.errors import InputError
@@ -160,15 +160,19 @@ def test_a_layer_made_from_the_landslides_is_refused(hills):
     leaks = {
         "distance": distance_transform_edt(~marked),
         "density": gaussian_filter(marked * 1.0, 2),
+        "buffers": distance_transform_edt(~marked) < 5,
+        "counts": marked.reshape(20, 8, 20, 8).sum(axis=(1, 3)).repeat(8, 0).repeat(8, 1),
         "scars": 0.7 + 0.03 * noise - 0.3 * some,
     }
     entries = [{"raster": hills.raster(f"{name}.tif", values)} for name, values in leaks.items()]
     cover = hills.raster("cover.tif", np.where(marked, 4, 1 + hills.x // 500 % 3), "uint8")
     entries.append({"raster": cover, "categorical": True})
     entries.append({"distance_to": hills.vector("copy.gpkg", shapely.points(hills.points))})
+    entries.append({"density_of": "copy.gpkg", "radius": 400})
     for entry in entries:
         with pytest.raises(InputError, match=r"factors\.it looks like the label in disguise"):
             check_study(hills.write(entry))
+    assert hills.load(entries[-1] | {"independent": True})
 
 
 def test_a_strong_real_factor_is_not_taken_for_a_leak(hills):
@@ -178,3 +182,32 @@ def test_a_strong_real_factor_is_not_taken_for_a_leak(hills):
     slope = hills.slope(hills.x, hills.y)
     hills.slides(slope > np.quantile(slope, 0.85))
     assert hills.load({"raster": hills.raster("slope.tif", slope)}, surveyed="all")
+
+
+def test_one_fill_does_not_hide_another(hills):
+    values = np.select([hills.x > 404_500, hills.x > 403_600], [-9999, 0], hills.z)
+    name = hills.raster("a.tif", values)
+    with pytest.raises(InputError, match=r"nodata: \[-9999, 0\]"):
+        hills.load({"raster": {"path": name, "nodata": -9999}})
+    assert hills.load({"raster": {"path": name, "nodata": [-9999, 0]}}).missing == {"it": 6400}
+
+
+def test_a_rim_that_was_blended_with_the_fill_is_cut_off(hills):
+    inside = np.hypot(hills.x - 402_400, hills.y - 3_402_400) < 2300
+    hills.slides(inside)
+    blended = shift(hills.z * inside, (0.4, 0.3), order=1)
+    slope = hills.load(dem=hills.raster("a.tif", blended)).layers["slope"][:]
+    assert np.nanmax(slope) < hills.slope(hills.x, hills.y).max() + 1
+
+
+def test_voids_and_seams_in_a_dem_are_named(hills):
+    voids = np.random.default_rng(0).random(hills.shape) < 0.01
+    with pytest.raises(InputError, match="nodata: 0"):
+        hills.load(dem=hills.raster("a.tif", np.where(voids, 0, hills.z - hills.z.min() + 20)))
+    south = Affine(30, 0, hills.west, 0, -30, hills.north - 2400)
+    tiles = [
+        hills.raster("n.tif", hills.z[:80]),
+        hills.raster("s.tif", hills.z[80:] + 40, transform=south),
+    ]
+    with pytest.raises(InputError, match=r"n\.tif and s\.tif meet in a step of about 40 m"):
+        hills.load(dem=tiles)

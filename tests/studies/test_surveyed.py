@@ -94,3 +94,9 @@ def test_the_west_of_kaghan_maps_the_east(tmp_path):
     everywhere = lsm.draw_samples(whole)
     unseen = everywhere[everywhere.X.index.get_level_values("x") > (west + east) / 2]
     assert lsm.roc_curves(model, unseen)["ours"].area.value >= 0.72
+
+
+def test_a_raster_inventory_with_zeros_says_where_it_looked(hills):
+    marks = np.isin(np.arange(160 * 160), hills.cells).reshape(160, 160)
+    name = hills.raster("scars.tif", np.where(hills.x < 403_600, marks, np.nan))
+    assert hills.load(inventory=name).extrapolated == 40 * 160
