@@ -1,25 +1,17 @@
-"""The ``lsmlib`` command."""
+"""The ``lsmlib`` command. Each part imports what it needs, so that the command starts at once."""
 
+import json
 import shutil
+import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-import yaml
 
-from lsmlib.catalog import open_study, study_file
-from lsmlib.core.errors import InputError
-from lsmlib.drafts.draft import draft_study
-from lsmlib.plots.maps import plot_check
-from lsmlib.runs.display import png_of, skill_statement
-from lsmlib.runs.execute import execute_chapter
-from lsmlib.runs.parameters import CHAPTER_NAMES
-from lsmlib.runs.records import map_skill
-from lsmlib.runs.run import default_folder, study_name
-from lsmlib.studies.check import check_study
-from lsmlib.studies.datasets import DATASETS, dataset_files
-from lsmlib.studies.export import write_factors
+from lsmlib.core.errors import KILLED, InputError
+from lsmlib.core.folders import CHAPTERS
 
 app = typer.Typer(
     help="Landslide susceptibility from a DEM and an inventory.",
@@ -30,12 +22,15 @@ app = typer.Typer(
 )
 STUDY_HELP = "A study file, a real data set's name, or a twin's, as synthetic:duwen."
 Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
+CHAPTER_NAMES = sorted(path.parent.name for path in CHAPTERS.glob("*/method.ipynb"))
 TEXT_PARAMETERS = ("study", "output_dir", "scheduler", "road_factor")
 
 
 @app.command()
 def fetch(dataset: str, out: Annotated[Path, typer.Option(help="A new or empty folder.")]) -> None:
     """Copy a real data set's files, as their makers publish them, into a folder."""
+    from lsmlib.studies.datasets import DATASETS, dataset_files
+
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty. Name a new folder.")
     files = dataset_files(dataset)
@@ -49,6 +44,8 @@ def fetch(dataset: str, out: Annotated[Path, typer.Option(help="A new or empty f
 @app.command()
 def init(folder: Annotated[Path, typer.Argument()] = Path()) -> None:
     """Look at the files in FOLDER, and draft a commented study file there."""
+    from lsmlib.drafts.draft import draft_study
+
     print(f"Wrote {draft_study(folder)}. Read it, then run `lsmlib check` on it.")
 
 
@@ -57,6 +54,12 @@ def check(
     study: Study, out: Annotated[Path | None, typer.Option(help="The picture's folder.")] = None
 ) -> None:
     """Report all of a study's problems, or count its landslides and draw them on the DEM."""
+    from lsmlib.catalog import study_file
+    from lsmlib.plots.maps import plot_check
+    from lsmlib.runs.display import png_of
+    from lsmlib.runs.run import default_folder, study_name
+    from lsmlib.studies.check import check_study
+
     found = check_study(study_file(study_name("duwen", study)))
     folder = out or default_folder("check", found.name)
     folder.mkdir(parents=True, exist_ok=True)
@@ -69,6 +72,10 @@ def check(
 @app.command()
 def factors(study: Study, out: Annotated[Path, typer.Option(help="The folder to fill.")]) -> None:
     """Write each factor as OUT/NAME.tif, on the study's grid."""
+    from lsmlib.catalog import open_study
+    from lsmlib.runs.run import study_name
+    from lsmlib.studies.export import write_factors
+
     opened = open_study(study_name("duwen", study))
     write_factors(opened, out)
     print(f"Wrote {len(opened.factors)} factors to {out}.")
@@ -83,6 +90,10 @@ def run(
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same result.")] = None,
 ) -> None:
     """Run a chapter's method on a study. Set any other parameter with -p NAME VALUE."""
+    from lsmlib.runs.display import skill_statement
+    from lsmlib.runs.execute import execute_chapter
+    from lsmlib.runs.records import map_skill
+
     options = {"study": study, "output_dir": out, "seed": seed}
     given = {name: value for name, value in options.items() if value is not None}
     folder, metrics = execute_chapter(chapter, _parameters(context.args) | given)
@@ -100,8 +111,12 @@ def _parameters(words: list[str]) -> dict[str, Any]:
 
 
 def _value(name: str, text: str) -> Any:
+    import yaml
+
     if name in TEXT_PARAMETERS:
         return text
+    with suppress(ValueError):  # YAML takes 1e-3 for text.
+        return json.loads(text)
     try:
         return None if text == "None" else yaml.safe_load(text)
     except yaml.YAMLError:
@@ -109,8 +124,20 @@ def _value(name: str, text: str) -> Any:
 
 
 def main() -> None:
-    """Run the command; a user's mistake ends in a message, with no traceback."""
+    """Run the command; a user's mistake or an interruption ends in a message, not a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
     try:
         app()
     except (InputError, OSError) as error:
         sys.exit(f"lsmlib: {error}")
+    except MemoryError:
+        sys.exit(f"lsmlib: {KILLED}")
+
+
+def _interrupt(number: int, _: Any) -> None:
+    signal.signal(number, signal.SIG_IGN)  # A second Ctrl-C must not cut the tidying short.
+    print("lsmlib: interrupted. No results were changed.", file=sys.stderr)
+    sys.exit(128 + number)

@@ -20,6 +20,8 @@ jobs:
         with:
           python-version: "3.12"
       - run: make book
+        env:
+          LSMLIB_REQUIRE_DATA: "1"
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

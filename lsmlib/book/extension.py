@@ -8,7 +8,8 @@ from typing import Any
 
 from lsmlib.book.pages import reachable_datasets, write_cover, write_real_pages
 from lsmlib.book.passages import passages
-from lsmlib.core.folders import DATA, source_hash
+from lsmlib.core.folders import DATA
+from lsmlib.core.source import source_hash
 from lsmlib.runs.records import versions
 
 

@@ -1,5 +1,6 @@
 """The pages on real data, made from each chapter's ``method.ipynb``."""
 
+import os
 import re
 from pathlib import Path
 
@@ -20,12 +21,17 @@ ONE_RUN = (
 
 
 def reachable_datasets() -> list[str]:
-    """Return the real data sets that are here, or can be downloaded now."""
+    """Return the real data sets that are here, or can be downloaded now.
+
+    With ``LSMLIB_REQUIRE_DATA=1``, as for publishing, a missing one is an error.
+    """
     found = []
     for name in DATASETS:
         try:
             dataset_study(name)
         except DataUnavailable:
+            if os.environ.get("LSMLIB_REQUIRE_DATA") == "1":
+                raise
             continue
         found.append(name)
     return found

@@ -12,18 +12,14 @@ import pandas as pd
 from lsmlib.catalog import open_study
 from lsmlib.claims import trials
 from lsmlib.claims.register import TITLES
-from lsmlib.core.folders import DATA, PACKAGE, source_hash
-from lsmlib.inputs.files import hash_files
+from lsmlib.core.folders import DATA
+from lsmlib.core.source import source_hash
 from lsmlib.runs.records import provenance, versions, write_json
 from lsmlib.sampling.splits import Scheme
 from lsmlib.studies.datasets import DATASETS
 
 FOLDER = DATA / "verdicts"
 SCHEMES: tuple[Scheme, ...] = ("spatial", "random")
-COMPUTING = (
-    *("core", "inputs", "factors", "studies", "statistics", "kernels"),
-    *("sampling", "screening", "models", "scores", "papers"),
-)
 
 
 def all_trials() -> Iterator[tuple[str, str, Scheme]]:
@@ -49,8 +45,7 @@ def refresh(dataset: str, trial: str, scheme: Scheme) -> bool:
     settings = {"seed": trials.SEED, "folds": trials.FOLDS, "repeats": trials.REPEATS}
     settings |= {"landslides": trials.LANDSLIDES, "background": trials.BACKGROUND}
     record = provenance(settings, open_study(dataset).inputs)
-    (recipe,) = hash_files([PACKAGE / "claims" / "trials.py"]).values()
-    record["source"] = f"{source_hash(*COMPUTING)[:32]}{recipe[:32]}"
+    record["source"] = source_hash(trials.__name__)
     if path.exists():
         earlier = stored_record(dataset, trial, scheme)
         same = all(earlier[key] == record[key] for key in ("source", "inputs"))

@@ -1,34 +1,116 @@
-"""A cache of folders that several runs can share."""
+"""A cache of folders that several runs can share. It mends itself, and keeps to a size."""
 
+import json
+import os
+import platform
+import re
 import shutil
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import joblib
+import psutil
 from filelock import FileLock
 
+from lsmlib.core.errors import InputError
 from lsmlib.core.folders import cache_folder
+from lsmlib.core.source import code_hash
+
+DEFAULT_GIGABYTES = 30
+_SIZES = ".sizes.json"
+# A run on another machine that shares the cache is taken to be over after so many seconds.
+_LONGEST_RUN = 2 * 86_400
+_unpruned: dict[Path, int] = {}
 
 
-def cached_folder(kind: str, key: object, build: Callable[[Path], object]) -> Path:
-    """Return the cache's folder for ``key``, calling ``build(folder)`` to fill it if it is new.
+def cached_folder(kind: str, key: object, build: Callable[[Path], object], code: str = "") -> Path:
+    """Return the cache's folder for ``key``, calling ``build(folder)`` if it is new or damaged.
 
-    ``key`` must hold all that the contents depend on: hashes of inputs, settings, and the
-    hash of the code. A folder gets its final name only when it is whole, and a second run
-    waits for the first.
+    ``key`` must hold the inputs' hashes and the settings. The hash of the module ``code``, by
+    default that of ``build``, and of all that it imports is added. A folder gets its final name
+    only when it is whole, and a second run waits for the first.
     """
-    final = cache_folder() / kind / joblib.hash(key, hash_name="sha1")
-    if final.is_dir():
+    root = cache_folder()
+    final = root / kind / joblib.hash((key, code_hash(code or build.__module__)), hash_name="sha1")
+    if use_if_whole(final):
         return final
-    final.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(final.with_suffix(".lock")):
-        if not final.is_dir():
-            partial = final.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)
-            partial.mkdir()
-            try:
-                build(partial)
-                partial.rename(final)
-            finally:
-                shutil.rmtree(partial, ignore_errors=True)
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(final.with_suffix(".lock")):
+            size = 0 if use_if_whole(final) else _fill(final, build)
+    except OSError as error:
+        raise InputError(
+            f"The cache {root} cannot be written: {error.strerror or error}. Make room there, or "
+            "set LSMLIB_CACHE to another folder."
+        ) from None
+    _prune(root, size)
     return final
+
+
+def use_if_whole(folder: Path) -> bool:
+    """Claim a folder for this process, and tell whether it has all its files at their full size."""
+    with suppress(OSError):  # A read-only cache still serves what it holds.
+        (claims := folder.parents[1] / "claims" / f"{os.getpid()}@{platform.node()}").mkdir(
+            parents=True, exist_ok=True
+        )
+        (claims / folder.name).touch()
+        os.utime(folder)
+    try:
+        sizes = json.loads((folder / _SIZES).read_bytes())
+        return all((folder / name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _fill(final: Path, build: Callable[[Path], object]) -> int:
+    partial = final.with_suffix(".partial")
+    for folder in (partial, final):
+        shutil.rmtree(folder, ignore_errors=True)
+    partial.mkdir()
+    try:
+        build(partial)
+        sizes = {file.name: file.stat().st_size for file in partial.iterdir()}
+        (partial / _SIZES).write_text(json.dumps(sizes))
+        partial.rename(final)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    return sum(sizes.values())
+
+
+def _prune(root: Path, added: int) -> None:
+    """Remove the longest unused folders that no running process has claimed, down to the limit."""
+    limit = _limit()
+    _unpruned[root] = _unpruned.get(root, limit) + added
+    if _unpruned[root] < limit / 100:
+        return
+    _unpruned[root] = 0
+    with suppress(OSError):  # Another run may be pruning too.
+        ours = (f for f in root.glob("*/*") if re.fullmatch(r"[0-9a-f]{40}(\.partial)?", f.name))
+        folders = sorted(ours, key=lambda folder: folder.stat().st_mtime)
+        sizes = [sum(file.stat().st_size for file in folder.iterdir()) for folder in folders]
+        excess, claimed = sum(sizes) - limit, set(_claimed(root))
+        for folder, size in zip(folders, sizes, strict=True):
+            if excess > 0 and folder.stem not in claimed:
+                shutil.rmtree(folder)
+                folder.with_suffix(".lock").unlink(missing_ok=True)
+                excess -= size
+
+
+def _claimed(root: Path) -> Iterator[str]:
+    for claims in (root / "claims").glob("[0-9]*@*"):
+        process, _, machine = claims.name.partition("@")
+        is_recent = time.time() - claims.stat().st_mtime < _LONGEST_RUN
+        if psutil.pid_exists(int(process)) if machine == platform.node() else is_recent:
+            yield from os.listdir(claims)
+        else:
+            shutil.rmtree(claims, ignore_errors=True)
+
+
+def _limit() -> int:
+    given = os.environ.get("LSMLIB_CACHE_GB") or DEFAULT_GIGABYTES
+    try:
+        return int(float(given) * 1e9)
+    except (ValueError, OverflowError):
+        raise InputError(f"LSMLIB_CACHE_GB is {given!r}. Give a number of gigabytes.") from None

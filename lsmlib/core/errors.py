@@ -1,5 +1,10 @@
 """The error for mistakes that a user can mend."""
 
+KILLED = (
+    "The run was killed, most likely for lack of memory, and no results were changed. "
+    "Free some, or set a larger cell_size."
+)
+
 
 class InputError(ValueError):
     """One or more problems in a user's files or parameters.

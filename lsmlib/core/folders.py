@@ -1,7 +1,9 @@
 """Where the bundled notebooks, the published tables and the cache are."""
 
-import hashlib
+import atexit
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import platformdirs
@@ -14,18 +16,14 @@ DATA = _ROOT / "data"
 
 
 def cache_folder() -> Path:
-    """Return the folder for converted data, twins and factors: ``LSMLIB_CACHE``, if set."""
-    return (
-        Path(os.environ.get("LSMLIB_CACHE") or platformdirs.user_cache_dir("lsmlib"))
-        .expanduser()
-        .resolve()
-    )
+    """Return the folder for converted data, twins and factors: ``LSMLIB_CACHE``, if set.
 
-
-def source_hash(*subpackages: str) -> str:
-    """Return a SHA-256 of the library's source, or of the named subpackages alone."""
-    digest = hashlib.sha256()
-    for name in subpackages or (".",):
-        for path in sorted((PACKAGE / name).rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+    A user without a writable home gets a temporary one, which the run's other processes share.
+    """
+    if not os.environ.get("LSMLIB_CACHE"):
+        try:
+            return platformdirs.user_cache_path("lsmlib", ensure_exists=True).resolve()
+        except OSError:
+            os.environ["LSMLIB_CACHE"] = tempfile.mkdtemp(prefix="lsmlib-")
+            atexit.register(shutil.rmtree, os.environ["LSMLIB_CACHE"], ignore_errors=True)
+    return Path(os.environ["LSMLIB_CACHE"]).expanduser().resolve()

@@ -28,9 +28,12 @@ class Layer:
 
 def append_to_layer(path: Path, shape: tuple[int, ...], part: NDArray) -> Layer:
     """Add the next rows to a layer of the given shape, creating its file with the first."""
-    with path.open("ab") as file:
-        if not file.tell():
-            header = {"descr": part.dtype.str, "fortran_order": False, "shape": shape}
-            np.lib.format.write_array_header_1_0(file, header)
-        file.write(np.ascontiguousarray(part).data)
+    try:
+        with path.open("ab") as file:
+            if not file.tell():
+                header = {"descr": part.dtype.str, "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(file, header)
+            file.write(np.ascontiguousarray(part).data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path.parent)) from None
     return Layer(path)

@@ -1,14 +1,20 @@
 """Independent tasks on this machine's cores, or on a Dask cluster."""
 
+import os
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from typing import Any, Literal
 
+import psutil
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from lsmlib.core.errors import InputError
+from lsmlib.core.errors import KILLED, InputError
 
 
 def run_tasks(
@@ -35,8 +41,27 @@ def run_tasks(
 
 def _on_cores(function: Callable, shared: Any, items: Iterable, jobs: int, prefer: str) -> Iterator:
     with threadpool_limits(1):
-        parallel = Parallel(jobs, prefer=prefer, return_as="generator", batch_size=1)
-        yield from parallel(delayed(function)(shared, item) for item in items)
+        watch = (
+            {"initializer": _end_with, "initargs": (os.getpid(),)} if prefer == "processes" else {}
+        )
+        parallel = Parallel(jobs, prefer=prefer, return_as="generator", batch_size=1, **watch)
+        try:
+            yield from parallel(delayed(function)(shared, item) for item in items)
+        except BrokenExecutor:
+            raise InputError(KILLED) from None
+
+
+def _end_with(parent: int) -> None:
+    """Make a worker end when its parent does, even if the parent is killed."""
+
+    def watch() -> None:
+        with suppress(psutil.Error):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(function: Callable, shared: Any, items: Iterable, scheduler: str) -> Iterator:

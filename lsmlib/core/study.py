@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -59,8 +60,8 @@ class Study:
         Factors of the study file that are not used, with the reason.
     notes
         How the files were read, where a user should know.
-    inputs
-        SHA-256 of each input file, by its name relative to the study file.
+    inputs, files
+        SHA-256 of each input file, by its name relative to the study file; and their paths.
     """
 
     name: str
@@ -86,6 +87,7 @@ class Study:
     left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)
+    files: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
         counts = f"{self.cells:,} cells, {len(self.landslides):,} landslides"

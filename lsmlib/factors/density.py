@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import shapely
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from lsmlib.core.compiled import compiled
 from lsmlib.core.grid import Grid
 from lsmlib.factors.shapes import segments_of, simple_parts
 
@@ -48,7 +48,7 @@ def density_bands(
         yield (totals / (np.pi * (radius / 1000) ** 2)).astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _add_circles(x: NDArray, y: NDArray, weights: NDArray, radius: float, steps: NDArray) -> None:
     """Mark where each circle starts and ends in each row; a running sum then fills it."""
     height, width = steps.shape

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import shapely
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from lsmlib.core.compiled import compiled
 from lsmlib.core.grid import Grid
 from lsmlib.factors.shapes import burn, segments_of, simple_parts
 from lsmlib.inputs.site import band_of
@@ -47,13 +47,13 @@ def distance_to_segments(segments: NDArray, grid: Grid) -> NDArray:
     return distances
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _squared(x: float, y: float, run: float, rise: float, inverse: float) -> float:
     along = min(max((x * run + y * rise) * inverse, 0.0), 1.0)
     return (x - along * run) ** 2 + (y - along * rise) ** 2
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _fill_distances(segments: NDArray, cell_size: float, distances: NDArray) -> None:
     """Halve the grid again and again, keeping for each block the segments that can be nearest."""
     x, y = segments[:, 0].copy(), segments[:, 1].copy()

@@ -7,8 +7,9 @@ This routing takes the steepest, and releases the GIL so that other factors are 
 import heapq
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from lsmlib.core.compiled import compiled
 
 MIN_GRADIENT = 0.001
 # A cell drains to one of its eight neighbours, in reading order, or is in one of these states.
@@ -47,12 +48,12 @@ def twi(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
     a is the catchment area per metre of contour: ``accumulation`` times ``cell_size``, in
     metres. β is ``slope``, in degrees. tan β is at least 0.001, so flats have a finite value.
     """
-    return np.log(accumulation * cell_size / np.maximum(np.tan(np.radians(slope)), MIN_GRADIENT))
+    return np.log(accumulation * cell_size / np.maximum(np.tan(_radians(slope)), MIN_GRADIENT))
 
 
 def spi(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
     """Return the stream power index, a tan β, in metres (Moore et al. 1991). See `twi`."""
-    return accumulation * cell_size * np.tan(np.radians(slope))
+    return accumulation * cell_size * np.tan(_radians(slope))
 
 
 def sti(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
@@ -60,7 +61,13 @@ def sti(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
 
     It is from Moore and Wilson (1992). See `twi`.
     """
-    return (accumulation * cell_size / 22.13) ** 0.6 * (np.sin(np.radians(slope)) / 0.0896) ** 1.3
+    length = np.asarray(accumulation, float) * cell_size
+    return (length / 22.13) ** 0.6 * (np.sin(_radians(slope)) / 0.0896) ** 1.3
+
+
+def _radians(slope: NDArray) -> NDArray:
+    """In float64, whose rounding differs too little between processors to reach a layer."""
+    return np.radians(slope, dtype=float)
 
 
 def _steps(width: int) -> NDArray:
@@ -79,7 +86,7 @@ def _drain(elevation: NDArray) -> tuple[NDArray, NDArray]:
     return heights, directions
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _flood(z: NDArray, directions: NDArray, steps: NDArray) -> None:
     shore = [(z[0], 0) for _ in range(0)]
     for cell in range(z.size):
@@ -112,7 +119,7 @@ def _flood(z: NDArray, directions: NDArray, steps: NDArray) -> None:
                 heapq.heappush(shore, (z[cell], cell + 0))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _steepen(z: NDArray, directions: NDArray, steps: NDArray) -> None:
     weights = np.array([0.5, 1, 0.5, 1, 1, 0.5, 1, 0.5]) ** 0.5
     for cell in range(z.size):
@@ -125,7 +132,7 @@ def _steepen(z: NDArray, directions: NDArray, steps: NDArray) -> None:
             directions[cell] = best
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _cross_flats(z: NDArray, directions: NDArray, steps: NDArray) -> None:
     cells = np.flatnonzero(directions == _LEVEL).astype(np.int32)
     # Zeros take no memory until they are written, and most cells are not level.
@@ -143,7 +150,7 @@ def _cross_flats(z: NDArray, directions: NDArray, steps: NDArray) -> None:
                     lowest, directions[cell] = depth, k
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _spread(
     z: NDArray, directions: NDArray, steps: NDArray, cells: NDArray, counts: NDArray, banks: bool
 ) -> None:
@@ -167,7 +174,7 @@ def _spread(
                 tail += 1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _accumulate(directions: NDArray, steps: NDArray) -> NDArray:
     counts, inflows = np.zeros(directions.size, np.int32), np.zeros(directions.size, np.int8)
     for cell in range(directions.size):

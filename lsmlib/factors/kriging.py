@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.typing import NDArray
 
+from lsmlib.core.compiled import compiled
 from lsmlib.core.grid import Grid
 
 
@@ -56,7 +56,10 @@ def fit_kriging(points: NDArray, values: NDArray) -> Kriging:
     extent, spread = np.ptp(points, axis=0).max(), values.std()
     scaled = (points - points.mean(axis=0)) / extent
     fit = OrdinaryKriging(*scaled.T, values / spread, "spherical", nlags=12, weight=True)
-    sill, length, nugget = fit.variogram_model_parameters * np.array([spread**2, extent, spread**2])
+    # The search ends within its tolerance, at a place that depends on the processor.
+    sill, length, nugget = fit.variogram_model_parameters.round(4).clip(1e-9) * np.array(
+        [spread**2, extent, spread**2]
+    )
     lags = np.minimum(np.linalg.norm(points[:, None] - points, axis=2) / length, 1)
     system = np.ones((len(points) + 1,) * 2)
     system[:-1, :-1] = (sill * (1 - 1.5 * lags + 0.5 * lags**3) + nugget * (lags == 0)) / spread**2
@@ -65,7 +68,7 @@ def fit_kriging(points: NDArray, values: NDArray) -> Kriging:
     return Kriging(points, solution[:-1] / spread**2, solution[-1], sill, length, nugget, floor)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _fill_surface(
     x: NDArray, y: NDArray, weights: NDArray, mean: float, step: float, surface: NDArray
 ) -> None:

@@ -1,11 +1,34 @@
 """The compiled loops behind the terrain factors."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from lsmlib.core.compiled import compiled
 
-@njit(cache=True, nogil=True)
+# The series of arctan(t) / t in t², highest power first. For |t| ≤ tan 22.5° it errs by 2e-8.
+_ARCTAN = tuple(np.float32((-1) ** k / (2 * k + 1) * 180 / np.pi) for k in range(7, -1, -1))
+
+
+@compiled(error_model="numpy")
+def angles(across: NDArray, along: NDArray) -> NDArray:
+    """Return arctan2 in degrees. Unlike NumPy's, its last digit is alike on all processors."""
+    across, along, result = across.ravel(), along.ravel(), np.empty(across.size, np.float32)
+    for k in range(len(result)):
+        y, x = abs(across[k]), abs(along[k])
+        low, high = min(x, y), max(max(x, y), np.float32(1e-30))
+        is_wide = low > np.float32(0.41421356) * high
+        t = (low - high if is_wide else low) / (low + high if is_wide else high)
+        series = _ARCTAN[0]
+        for power in range(1, len(_ARCTAN)):
+            series = series * (t * t) + _ARCTAN[power]
+        angle = series * t + np.float32(45 if is_wide else 0)
+        angle = np.float32(90) - angle if y > x else angle
+        angle = np.float32(180) - angle if along[k] < 0 else angle
+        result[k] = (-angle if across[k] < 0 else angle) + np.float32(0) * (x + y)
+    return result
+
+
+@compiled()
 def fill_derivatives(z: NDArray, start: int, per_metre: np.float32, terms: NDArray) -> None:
     """Fill in Horn's p, q, or Zevenbergen and Thorne's p, q, r, s, t, from row ``start`` on."""
     width = z.shape[1]
@@ -32,7 +55,7 @@ def fill_derivatives(z: NDArray, start: int, per_metre: np.float32, terms: NDArr
             xy[j] = (ne[j] + sw[j] - nw[j] - se[j]) * quarter * per_metre * per_metre
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def fill_laplacian(z: NDArray, scale: np.float32, result: NDArray) -> None:
     """Fill in the scaled sum of both second differences. One that lacks a neighbour is 0."""
     height, width = z.shape
@@ -48,7 +71,7 @@ def fill_laplacian(z: NDArray, scale: np.float32, result: NDArray) -> None:
             line[j + 1] += zero if np.isnan(bend) else bend * scale
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _fill_rises(z: NDArray, row: int, rises: NDArray) -> None:
     """Fill in how far each cell's eight neighbours, in reading order, lie above it."""
     height, width = z.shape
@@ -77,7 +100,7 @@ def _fill_rises(z: NDArray, row: int, rises: NDArray) -> None:
                     rises[k, j] = rises[above, j] + rises[beside, j]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def box_mean(values: NDArray, cells: int, with_centre: bool) -> NDArray:
     """Return the mean over a square by running sums, whose cost does not grow with its size."""
     height, width = values.shape

@@ -7,17 +7,16 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
-import rasterio
 from numpy.typing import DTypeLike, NDArray
 
 from lsmlib.core.cache import cached_folder
-from lsmlib.core.folders import source_hash
 from lsmlib.core.grid import Grid
 from lsmlib.core.layer import Layer
 from lsmlib.inputs.entries import Entry, Source
 from lsmlib.inputs.site import BAND_CELLS
 
-CODE = (source_hash("inputs", "factors"), rasterio.__gdal_version__)
+# The module that leads to all the code that can fill a layer.
+CODE = "lsmlib.studies.load"
 Hashes = Mapping[Path, Mapping[Path, str]]
 
 
@@ -62,8 +61,8 @@ class Store:
     def build(self, key: tuple, fill: Callable[[Stored], object]) -> Stored:
         """Return the layer for ``key``, calling ``fill`` if it is new."""
         grid = (self.grid.crs.to_wkt(), *astuple(self.grid)[1:])
-        whole_key = json.dumps([CODE, grid, fingerprint(key, self.hashes)])
-        return Stored(cached_folder("layers", whole_key, lambda folder: fill(Stored(folder))))
+        whole_key = json.dumps([grid, fingerprint(key, self.hashes)])
+        return Stored(cached_folder("layers", whole_key, lambda folder: fill(Stored(folder)), CODE))
 
     def layer(self, key: tuple, bands: Callable[[], Iterable[NDArray]]) -> Stored:
         """Return the layer for ``key``, made from the bands of rows that ``bands`` yields."""

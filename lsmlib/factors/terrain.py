@@ -9,11 +9,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from lsmlib.factors.stencils import box_mean, fill_derivatives, fill_laplacian
+from lsmlib.factors.stencils import angles, box_mean, fill_derivatives, fill_laplacian
 
 _FLAT = 1e-7
 _BLOCK_CELLS = 65_536
-_DEGREES = np.float32(180 / np.pi)
 
 
 def reach(radius: float | None, cell_size: float) -> int:
@@ -38,7 +37,7 @@ def slope(elevation: NDArray, cell_size: float, radius: float | None = None) -> 
     """
 
     def formula(p: NDArray, q: NDArray) -> NDArray:
-        return np.arctan(np.sqrt(p * p + q * q)) * _DEGREES
+        return angles(np.sqrt(p * p + q * q), np.ones_like(p)).reshape(p.shape)
 
     return _evaluate(formula, elevation, cell_size, radius, curved=False)
 
@@ -53,7 +52,7 @@ def aspect(elevation: NDArray, cell_size: float, radius: float | None = None) ->
     """
 
     def formula(p: NDArray, q: NDArray) -> NDArray:
-        degrees = np.arctan2(p, q) * _DEGREES + 180
+        degrees = angles(p, q).reshape(p.shape) + 180
         degrees[(degrees >= 360) | (degrees < 0)] = 0
         degrees[p * p + q * q < _FLAT**2] = np.nan
         return degrees

@@ -142,12 +142,13 @@ def years(table: Table, name: str, day_first: bool | None = None) -> NDArray:
 
 
 def _refuse_unclear_dates(table: Table, dates: pd.Series) -> None:
-    parts = dates.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]\d\d").dropna().astype(int)
-    if (parts[0] != parts[1]).any() and (parts[0].max() > 12) == (parts[1].max() > 12):
+    """Only the year is used, so the order of day and month is of no account. But 08/06/07 is."""
+    parts = dates.str.extract(r"^(\d\d)[-/.](\d\d?)[-/.](\d\d)(?!\d)").dropna().astype(int)
+    if (parts[0] != parts[2]).any() and max(parts[0].max(), parts[1].max()) <= 12:
         raise table.refuse(
-            dates[parts.index[parts[0] != parts[1]]],
-            "is a date whose day and month cannot be told apart. Add `day_first: true` or "
-            "`day_first: false` beside `date`, or write dates as 2008-06-07.",
+            dates[parts.index[parts[0] != parts[2]]],
+            "is a date whose year may come first or last. If it is last, add `day_first: true` "
+            "or `day_first: false` beside `date`; or write dates as 2008-06-07.",
         )
 
 

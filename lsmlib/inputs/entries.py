@@ -130,10 +130,12 @@ class Source(Entry):
         path = (info.context or Path()) / Path(str(path).replace("\\", "/")).expanduser()
         try:
             path.stat()
-        except OSError:
+        except (OSError, ValueError):
             beside = sorted(other.name for other in _listing(path.parent))
             hint = suggestion(path.name, beside) if beside else "Paths start at the study file."
-            raise ValueError(f"the file {path} does not exist. {hint}") from None
+            if any(letter < " " or letter in "\x85\xa0\u2028\u2029" for letter in str(path)):
+                hint = "In double quotes a backslash changes the next letter: use single quotes."
+            raise ValueError(f"the file {str(path)!r} does not exist. {hint}") from None
         return path
 
     @field_validator("crs")
@@ -165,7 +167,7 @@ class Source(Entry):
 def _listing(folder: Path) -> list[Path]:
     try:
         return list(folder.iterdir())
-    except OSError:
+    except (OSError, ValueError):
         return []
 
 

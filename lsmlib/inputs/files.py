@@ -19,7 +19,9 @@ VECTORS = (
     *(".tab", ".mif", ".gml", ".gpx"),
 )
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
-_SIDECARS = {
+# What a GIS writes beside a file that it has opened, and would go on showing beside a new one.
+SIDECARS = (".aux.xml", ".ovr", ".msk", "-wal", "-shm")
+_PARTS = {
     ".shp": (".shx", ".dbf", ".prj", ".cpg"),
     ".gpkg": (".gpkg-wal",),
     ".tab": (".dat", ".map", ".id"),
@@ -73,7 +75,7 @@ def files_of(path: Path) -> list[Path]:
 
 def _sidecars(path: Path) -> list[Path]:
     additions = [path.suffix + addition for addition in _RASTER_ADDITIONS]
-    endings = _SIDECARS.get(path.suffix.lower(), (*_RASTER_SIDECARS, *additions))
+    endings = _PARTS.get(path.suffix.lower(), (*_RASTER_SIDECARS, *additions))
     cased = dict.fromkeys(case for ending in endings for case in (ending, ending.upper()))
     beside = (path.with_name(path.stem + ending) for ending in cased)
     return [file for file in beside if file.is_file()]
@@ -92,6 +94,12 @@ def _tiles(mosaic: Path) -> list[Path]:
     if lost := [tile for tile in tiles if not tile.exists()]:
         raise InputError(f"{mosaic.name}: its tile {lost[0]} is not a local file. Copy it there.")
     return tiles
+
+
+def among(files: Iterable[Path], others: Iterable[Path]) -> list[Path]:
+    """Return those of ``others`` that are one of ``files``, under whatever name."""
+    there = [file for file in files if file.exists()]
+    return [other for other in others if any(map(other.samefile, there))]
 
 
 def hash_files(files: Iterable[Path]) -> dict[Path, str]:

@@ -1,6 +1,7 @@
 """Reading a study file."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from lsmlib.inputs.entries import StudyFile, sources_in
 from lsmlib.inputs.files import read_text
 from lsmlib.inputs.problems import Problems, suggestion
 
-MAX_FACTORS = 200
+MAX_FACTORS, MAX_VALUES, MAX_DEPTH = 200, 200_000, 20
 DEFAULT_FACTORS: dict[str, dict[str, Any]] = {
     "elevation": {"terrain": "elevation"},
     "slope": {"terrain": "slope"},
@@ -82,6 +83,7 @@ def _parse(path: Path) -> dict[str, Any]:
     text = read_text(path)[0].replace("\xa0", " ").expandtabs(2)
     wide = " Type : and , as on an English keyboard, not ： and ，." * bool(set(text) & set("：，"))
     try:
+        _refuse_huge(text, path)
         given = yaml.load(text, _Loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
@@ -93,6 +95,26 @@ def _parse(path: Path) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise InputError(f"{path.name}: a study file needs lines such as `dem: dem.tif`.{wide}")
     return {key: value for key, value in given.items() if value not in ("", "null", "~", {})}
+
+
+def _refuse_huge(text: str, path: Path) -> None:
+    """Count the values as if each alias were written out, before any is."""
+    count, opened, sizes = 0.0, [], dict[str | None, float]()
+    for event in yaml.parse(text, yaml.BaseLoader):
+        if isinstance(event, yaml.AliasEvent):
+            count += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, count))
+            sizes[event.anchor] = math.inf  # An alias inside it would repeat without end.
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before + 1
+        count += 1
+        if count > MAX_VALUES or len(opened) > MAX_DEPTH:
+            raise InputError(
+                f"{path.name} is over the limit of {MAX_VALUES:,} values, with its aliases written "
+                f"out, or of {MAX_DEPTH} levels of nesting."
+            )
 
 
 def _open_choices(given: dict[str, Any], above: str = "") -> Iterator[str]:

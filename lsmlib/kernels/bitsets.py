@@ -19,9 +19,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, njit, types, uint32, uint64
+from numba import extending, types, uint32, uint64
 from numba.core import cgutils
 from numpy.typing import NDArray
+
+from lsmlib.core.compiled import compiled
 
 BLOCK = 512
 WORDS = BLOCK // 64
@@ -135,7 +137,7 @@ def _append_bits(_: Any, codes: Any, word: Any, bits: Any) -> Any:
     return types.void(codes, uint64, uint64), build
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _new_sets(count: int) -> NDArray:
     """Return room for sets of rows, each on a cache line of its own."""
     room = np.empty((count + 1) * WORDS, np.uint64)
@@ -143,7 +145,7 @@ def _new_sets(count: int) -> NDArray:
     return room[start : start + count * WORDS].reshape(count, WORDS)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _compare(
     column: NDArray, thresholds: NDArray, tests: NDArray, free: int, place: NDArray
 ) -> int:
@@ -155,7 +157,7 @@ def _compare(
     return free + len(thresholds)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _search(column: NDArray, thresholds: NDArray, tests: NDArray, free: int, place: NDArray) -> int:
     """Do as `_compare` does, with one set for all thresholds that no value lies between."""
     below = np.zeros(BLOCK, np.uint32)
@@ -182,7 +184,7 @@ def _search(column: NDArray, thresholds: NDArray, tests: NDArray, free: int, pla
     return last + 1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _vote(layout: Layout, tests: NDArray, place: NDArray, sets: NDArray, sums: NDArray) -> None:
     """Add every tree's value to the sums of one block of rows."""
     splits, changes, bit_starts = layout.splits, layout.changes, layout.bit_starts
@@ -206,7 +208,7 @@ def _vote(layout: Layout, tests: NDArray, place: NDArray, sets: NDArray, sums: N
             codes.fill(0)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def sum_of_trees(layout: Layout, flat: NDArray, rows: int, steps: tuple[int, int]) -> NDArray:
     """Return the sum over the trees for each row of a table.
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from lsmlib.core.compiled import compiled
 from lsmlib.kernels.arrays import as_table, read_only
 from lsmlib.kernels.bitsets import Layout, sum_of_trees
 
@@ -130,7 +130,7 @@ def _round_down(thresholds: NDArray) -> NDArray:
     return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _number_leaves(left: NDArray, right: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """Return the nodes level by level, each node's first leaf, and the leaf after its last."""
     leaves = np.ones(len(left), np.int64)

@@ -1,9 +1,10 @@
 """The distinct rows of a table, found by hashing."""
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 from numpy.typing import ArrayLike, NDArray
 
+from lsmlib.core.compiled import compiled
 from lsmlib.kernels.arrays import read_only
 
 
@@ -30,7 +31,7 @@ def distinct_rows(X: ArrayLike) -> tuple[NDArray, NDArray]:
     return table[firsts], inverse
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _first_appearances(words: NDArray) -> tuple[NDArray, NDArray]:
     rows, width = words.shape
     bits = 1
@@ -56,7 +57,7 @@ def _first_appearances(words: NDArray) -> tuple[NDArray, NDArray]:
     return firsts[:count], inverse
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _same(words: NDArray, one: int, other: int) -> bool:
     differences = 0
     for column in range(words.shape[1]):

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from lsmlib.core.compiled import compiled
 from lsmlib.kernels.arrays import as_table, read_only
 from lsmlib.kernels.rows import distinct_rows
 
@@ -56,7 +56,7 @@ class FastSupportVectors:
         return (sums + self._intercept)[inverse]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _weighted_kernels(rows: NDArray, vectors: NDArray, weights: NDArray) -> NDArray:
     """Return Σ weight · 2 ** (vector · [row, 1, |row|²]) for each row."""
     count, columns = rows.shape
@@ -80,7 +80,7 @@ def _weighted_kernels(rows: NDArray, vectors: NDArray, weights: NDArray) -> NDAr
     return sums[:count]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _power_of_two(exponent: float) -> float:
     """Return 2 ** exponent in a form that compiles to vector operations, as ``exp`` does not."""
     exponent = -500.0 if exponent < -500.0 else exponent

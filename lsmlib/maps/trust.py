@@ -1,14 +1,14 @@
 """Where a map can be trusted: its uncertainty, its area of applicability, and disagreement."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
-from sklearn.base import BaseEstimator
 
+from lsmlib.core.estimator import Step
 from lsmlib.core.parallel import run_tasks
 from lsmlib.core.study import Study
 from lsmlib.maps.levels import ClassMap
@@ -16,7 +16,7 @@ from lsmlib.maps.surface import Surface, compute_surfaces, surface_of
 from lsmlib.models.base import fit_models, susceptibility
 from lsmlib.sampling.encoding import Encode
 from lsmlib.sampling.samples import Samples
-from lsmlib.sampling.splits import make_folds, spatial_blocks
+from lsmlib.sampling.splits import inner_folds, spatial_blocks
 from lsmlib.statistics.ranking import share_below
 
 
@@ -71,10 +71,10 @@ def extrapolation_map(study: Study) -> Surface | None:
     return surface_of(study, "extrapolated", lambda rows: ~surveyed[rows]) if surveyed else None
 
 
-class Applicability(BaseEstimator):
+class Applicability(Step):
     """The area of applicability of Meyer and Pebesma 2021 (doi:10.1111/2041-210X.13650).
 
-    Factors are standardised and multiplied by their importance. A cell's dissimilarity is its
+    Factors are standardised and multiplied by any ``importance``. A cell's dissimilarity is its
     distance to the nearest training row, over the mean distance between training rows.
 
     Attributes
@@ -84,28 +84,27 @@ class Applicability(BaseEstimator):
         largest that is within 1.5 interquartile ranges of the third quartile.
     """
 
-    def __init__(self, importance: pd.Series, folds: int = 5, seed: int = 0) -> None:
+    def __init__(self, importance: pd.Series | None = None, folds: int = 5, seed: int = 0) -> None:
         self.importance = importance
         self.folds = folds
         self.seed = seed
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
-        """Learn the training rows and the threshold."""
-        used = self.importance[self.importance > 0]
-        used = used if len(used) else pd.Series(1.0, self.importance.index)
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
+        used = pd.Series(1.0, X.columns)
+        if self.importance is not None and (self.importance > 0).any():
+            used = self.importance[self.importance > 0]
         self.encoding_ = Encode(scale=True).fit(X[used.index])
         self.weights_ = (used / used.max())[self.encoding_.sources_].to_numpy(np.float32)
         self.rows_ = self._place(X)
         self.spacing_ = pdist(self.rows_[:: max(1, len(X) // 2000)]).mean()
-        folds = make_folds(X, y, "spatial", self.folds, seed=self.seed)
+        folds = inner_folds(X, y, "spatial", self.folds, self.seed)
         found = np.concatenate([_nearest(self.rows_[b], self.rows_[a]) for a, b in folds])
         first, third = np.quantile(found, [0.25, 0.75])
         self.threshold_ = float(found[found <= third + 1.5 * (third - first)].max() / self.spacing_)
-        return self
 
     def dissimilarity(self, X: pd.DataFrame) -> NDArray:
         """Return each row's dissimilarity index."""
-        return _nearest(self._place(X), self.rows_) / self.spacing_
+        return _nearest(self._place(self._known_input(X, ())), self.rows_) / self.spacing_
 
     def maps(self, study: Study, scheduler: str | None = None) -> dict[str, Surface]:
         """Map the ``dissimilarity``, and the ``applicability``: 1 inside the area, 0 outside.

@@ -1,35 +1,87 @@
 """What the models share, and how pipelines are fitted and asked for scores."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from imblearn.pipeline import Pipeline, make_pipeline
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
+from lsmlib.core.errors import InputError
+from lsmlib.core.estimator import refuse_other_labels, two_classes
 from lsmlib.sampling.samples import Samples
+from lsmlib.statistics.ranking import TIE_DIGITS
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    """A model of landslides (1) against other ground (0) whose index lies in [0, 1]."""
+    """A model of landslides (1) against other ground (0) whose index lies in [0, 1].
 
-    classes_ = np.array([0, 1])
+    A subclass gives ``_fit`` and ``_index``, which get an array of finite numbers, and labels of
+    0 and 1. With ``_takes_table`` they get a table, and its columns may hold anything.
+    """
+
+    _takes_table = False
+    n_features_in_: int
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from factors, and labels of 1 for a landslide and 0 for other ground."""
+        self._fit(*self._learn_input(X, y))
+        return self
 
     def index(self, X: Any) -> NDArray:
         """Return the susceptibility index of each row."""
-        raise NotImplementedError
+        X = self._known_input(X)
+        refuse_other_labels(self.classes_)
+        return self._index(X)
 
     def predict_proba(self, X: Any) -> NDArray:
         """Return one minus the index, and the index."""
-        index = self.index(X)
+        index = self._index(self._known_input(X))
         return np.column_stack([1 - index, index])
 
     def predict(self, X: Any) -> NDArray:
         """Return 1 where the index is above a half."""
-        return (self.index(X) > 0.5).astype(int)
+        above = self.predict_proba(X)[:, 1] > 0.5
+        return self.classes_[above.astype(int)]
+
+    def _fit(self, X: Any, y: NDArray) -> None:
+        raise NotImplementedError
+
+    def _index(self, X: Any) -> NDArray:
+        raise NotImplementedError
+
+    def _learn_input(self, X: Any, y: Any) -> tuple[Any, NDArray]:
+        rows = self._validated(X, reset=True)
+        self.names_ = list(X.columns if isinstance(X, pd.DataFrame) else range(rows.shape[1]))
+        self.classes_, y = two_classes(rows, y)
+        return rows, y
+
+    def _known_input(self, X: Any) -> Any:
+        check_is_fitted(self)
+        rows = self._validated(X, reset=False)
+        # scikit-learn compares only names that are text, and an encoding numbers its columns.
+        if not self._takes_table and isinstance(X, pd.DataFrame) and list(X.columns) != self.names_:
+            raise InputError(f"The columns must be those of fitting, in order: {self.names_}.")
+        return rows
+
+    def _validated(self, X: Any, reset: bool) -> Any:
+        if self._takes_table and isinstance(X, pd.DataFrame):
+            self.n_features_in_ = X.shape[1] if reset else self.n_features_in_
+            return X
+        values = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
+        # Inner folds need the groups and places that a sample table's index holds.
+        if isinstance(X, pd.DataFrame) and reset and hasattr(self, "inner"):
+            return pd.DataFrame(values, X.index)
+        return pd.DataFrame(values) if self._takes_table else values
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
 
 
 def pipeline(*steps: Any) -> Pipeline:
@@ -49,10 +101,11 @@ def susceptibility(model: Any, X: pd.DataFrame) -> NDArray:
         if hasattr(step, "transform"):
             X = step.transform(X)
     if isinstance(last, Classifier):
-        return last.index(X)
-    if hasattr(last, "predict_proba"):
-        return last.predict_proba(X)[:, 1]
-    return last.decision_function(X)
+        return last.index(X).astype(float).round(TIE_DIGITS)
+    refuse_other_labels(getattr(last, "classes_", np.arange(2)))
+    has_chances = hasattr(last, "predict_proba")
+    index = last.predict_proba(X)[:, 1] if has_chances else last.decision_function(X)
+    return index.astype(float).round(TIE_DIGITS)
 
 
 def selected_factors(model: Any) -> list[str] | None:
@@ -65,7 +118,7 @@ def fit_models(models: Mapping[str, Any], samples: Samples) -> dict[str, Pipelin
     """Fit copies of several pipelines. Leading steps that are the same objects are fitted once.
 
     A last step with ``members_``, such as the candidates of :class:`BestOf`, adds each of them
-    under its own name.
+    under its own name, or as ``model: member`` if that name is taken.
     """
     done: dict[tuple[int, ...], tuple[Any, Any]] = {}
     fitted = {}
@@ -81,8 +134,11 @@ def fit_models(models: Mapping[str, Any], samples: Samples) -> dict[str, Pipelin
                 step, data = done[key]
                 ready.append(step)
             last = clone(last).fit(*data)
-            for label, member in {**getattr(last, "members_", {}), name: last}.items():
+            for label, member in getattr(last, "members_", {}).items():
+                while label in models or label in fitted:
+                    label = f"{name}: {label}"
                 fitted[label] = pipeline(*ready, *steps_of(member))
+            fitted[name] = pipeline(*ready, last)
     return fitted
 
 

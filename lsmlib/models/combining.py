@@ -6,15 +6,43 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import clone
 
+from lsmlib.core.errors import InputError
+from lsmlib.core.estimator import Transformer
 from lsmlib.models.base import Classifier, fit_models, susceptibility
-from lsmlib.sampling.samples import Samples, level
-from lsmlib.sampling.splits import Scheme, make_folds
+from lsmlib.sampling.samples import Samples, zones_of
+from lsmlib.sampling.splits import Scheme, inner_folds
 from lsmlib.statistics.ranking import roc_area
 
 
-class BestOf(Classifier):
+class Ensemble(Classifier):
+    """Named models, whose settings are nested ones, such as ``parts__forest__leaf``."""
+
+    _takes_table, _named = True, "candidates"
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the settings; with ``deep``, the named models and theirs too."""
+        found, models = super().get_params(deep), getattr(self, self._named)
+        for name, model in models.items() if deep and isinstance(models, Mapping) else ():
+            found[own := f"{self._named}__{name}"] = model
+            found |= {f"{own}__{key}": value for key, value in model.get_params().items()}
+        return found
+
+    def set_params(self, **settings: Any) -> Self:
+        """Change settings. The models that were passed in stay as they are."""
+        nested = {k: v for k, v in settings.items() if k.startswith(f"{self._named}__")}
+        super().set_params(**{k: v for k, v in settings.items() if k not in nested})
+        for key, value in sorted(nested.items(), key=lambda item: len(item[0])):
+            models, (_, name, *rest) = getattr(self, self._named), key.split("__", 2)
+            if name not in models:
+                raise InputError(f"There is no model {name!r} among {list(models)}.")
+            changed = clone(models[name]).set_params(**{rest[0]: value}) if rest else value
+            setattr(self, self._named, {**models, name: changed})
+        return self
+
+
+class BestOf(Ensemble):
     """The Xiaojin paper's cluster: fit every candidate, and use the best on a validation set.
 
     One of ``parts`` of the rows is kept for validation. A seventh of a 70% training set is the
@@ -36,20 +64,19 @@ class BestOf(Classifier):
         self.inner = inner
         self.seed = seed
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Fit and choose."""
-        self.training_, aside = make_folds(X, y, self.inner, self.parts, seed=self.seed)[0]
+        self.training_, aside = inner_folds(X, y, self.inner, self.parts, self.seed)[0]
         self.members_ = fit_models(self.candidates, Samples(X, y)[self.training_])
-        self.validation_ = _areas(self.members_, Samples(X, y)[aside])
+        self.validation_ = _areas(self.members_, Samples(X, y)[aside])[list(self.candidates)]
         self.best_ = self.validation_.idxmax()
-        return self
 
-    def index(self, X: pd.DataFrame) -> NDArray:
+    def _index(self, X: pd.DataFrame) -> NDArray:
         """Return the winner's index."""
         return susceptibility(self.members_[self.best_], X)
 
 
-class Tuned(Classifier):
+class Tuned(Ensemble):
     """The candidate with the best mean AUC on three inner folds, refitted on all rows."""
 
     def __init__(
@@ -59,34 +86,34 @@ class Tuned(Classifier):
         self.inner = inner
         self.seed = seed
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Choose and refit."""
         rows = Samples(X, y)
-        folds = make_folds(X, y, self.inner, 3, seed=self.seed)
+        folds = inner_folds(X, y, self.inner, 3, self.seed)
         areas = [_areas(fit_models(self.candidates, rows[a]), rows[b]) for a, b in folds]
-        self.best_ = pd.DataFrame(areas).mean().idxmax()
+        self.best_ = pd.DataFrame(areas)[list(self.candidates)].mean().idxmax()
         self.model_ = clone(self.candidates[self.best_]).fit(X, y)
-        return self
 
-    def index(self, X: pd.DataFrame) -> NDArray:
+    def _index(self, X: pd.DataFrame) -> NDArray:
         """Return the chosen model's index."""
         return susceptibility(self.model_, X)
 
 
-class Blend(Classifier):
+class Blend(Ensemble):
     """The plain mean of several models' indices. The fitted models are in ``parts_``."""
+
+    _named = "parts"
 
     def __init__(self, parts: Mapping[str, Any]) -> None:
         self.parts = parts
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Fit every part."""
         self.parts_ = fit_models(self.parts, Samples(X, y))
-        return self
 
-    def index(self, X: pd.DataFrame) -> NDArray:
+    def _index(self, X: pd.DataFrame) -> NDArray:
         """Return the mean index."""
-        return np.mean([susceptibility(part, X) for part in self.parts_.values()], axis=0)
+        return np.mean([susceptibility(self.parts_[name], X) for name in self.parts], axis=0)
 
 
 class ByZone(Classifier):
@@ -102,28 +129,29 @@ class ByZone(Classifier):
         The parent, under the name ``parent``.
     """
 
+    _takes_table = True
+
     def __init__(self, model: Any, fewest: int = 30) -> None:
         self.model = model
         self.fewest = fewest
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Fit the parent and the sub-models."""
-        zones = level(X, "zone")
+        zones = zones_of(X)
         self.members_ = {"parent": clone(self.model).fit(X, y)}
         self.zones_ = {
-            int(zone): clone(self.model).fit(X[zones == zone], y[zones == zone])
-            for zone in np.unique(zones)
+            zone: clone(self.model).fit(X[zones == zone], y[zones == zone])
+            for zone in np.unique(zones).tolist()
             if np.bincount(y[zones == zone], minlength=2).min() >= self.fewest
         }
-        return self
 
     def model_of(self, zone: int) -> Any:
         """Return the model that serves a zone."""
         return self.zones_.get(zone, self.members_["parent"])
 
-    def index(self, X: pd.DataFrame) -> NDArray:
+    def _index(self, X: pd.DataFrame) -> NDArray:
         """Return each row's index from its zone's model."""
-        zones, index = level(X, "zone"), np.empty(len(X))
+        zones, index = zones_of(X), np.empty(len(X))
         present = pd.unique(zones)
         for zone in present:
             rows = slice(None) if len(present) == 1 else zones == zone
@@ -131,19 +159,20 @@ class ByZone(Classifier):
         return index
 
 
-class AddZone(TransformerMixin, BaseEstimator):
+class AddZone(Transformer):
     """Give a model each row's zone as one more categorical factor."""
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+    _needs_labels = None
+
+    def _fit(self, X: pd.DataFrame, y: Any) -> None:
         """Choose a name that no factor has."""
         self.name_ = "zone"
         while self.name_ in X:
             self.name_ += "_"
-        return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return the factors and the zone."""
-        return X.assign(**{self.name_: pd.Categorical(level(X, "zone"))})
+        return X.assign(**{self.name_: pd.Categorical(zones_of(X))})
 
 
 def _areas(models: Mapping[str, Any], samples: Samples) -> pd.Series:

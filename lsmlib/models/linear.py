@@ -1,15 +1,15 @@
 """Logistic regression, plain and with splines."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
-from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import SplineTransformer
 
 from lsmlib.models.base import Classifier
+from lsmlib.screening.selector import Keep
 
 
 class Logistic(Classifier):
@@ -18,15 +18,13 @@ class Logistic(Classifier):
     def __init__(self, C: float = 1) -> None:
         self.C = C
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: NDArray, y: NDArray) -> None:
         """Fit the coefficients."""
-        self.names_ = list(getattr(X, "columns", range(X.shape[1])))
         weights = np.where(y == 1, 1, y.sum() / (y == 0).sum())
         self.regression_ = LogisticRegression(C=self.C, solver="newton-cholesky")
         self.regression_.fit(np.asarray(X, float), y, weights)
-        return self
 
-    def index(self, X: Any) -> NDArray:
+    def _index(self, X: Any) -> NDArray:
         """Return the logistic of the linear sum."""
         return expit(np.asarray(X) @ self.regression_.coef_[0] + self.regression_.intercept_[0])
 
@@ -52,7 +50,7 @@ class Additive(Classifier):
         self.knots = knots
         self.C = C
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: NDArray, y: NDArray) -> None:
         """Fit all curves together."""
         columns = np.asarray(X, float).T
         bases = [self._basis(column) for column in columns]
@@ -65,9 +63,8 @@ class Additive(Classifier):
         parts = np.split(regression.coef_[0], np.cumsum([basis.shape[1] for _, basis in bases]))
         self.curves_ = [(x, basis @ part) for (x, basis), part in zip(bases, parts, strict=False)]
         self.intercept_ = regression.intercept_[0]
-        return self
 
-    def index(self, X: Any) -> NDArray:
+    def _index(self, X: Any) -> NDArray:
         """Return the logistic of the curves' sum."""
         pairs = zip(np.asarray(X).T, self.curves_, strict=True)
         return expit(self.intercept_ + sum(np.interp(column, *curve) for column, curve in pairs))
@@ -80,17 +77,9 @@ class Additive(Classifier):
         return knots, SplineTransformer(self.knots).fit_transform(shares[first, None])
 
 
-class OneFactor(BaseEstimator):
+class OneFactor(Keep):
     """One factor's own value as the index, such as slope alone. It learns nothing."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def fit(self, X: Any, y: NDArray) -> Self:
-        """Note the factor."""
-        self.selected_ = [self.name]
-        return self
 
     def decision_function(self, X: Any) -> NDArray:
         """Return the factor."""
-        return X[self.name].to_numpy()
+        return self.transform(X).to_numpy()[:, 0]

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
 from scipy.special import expit
-from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neural_network import MLPClassifier
 
 from lsmlib.models.base import Classifier
+from lsmlib.statistics.clusters import fit_clusters
 
 
 class Perceptron(Classifier):
@@ -27,17 +27,19 @@ class Perceptron(Classifier):
 
     def fit(self, X: Any, y: NDArray, sample_weight: NDArray | None = None) -> Self:
         """Train the network."""
+        X, y = self._learn_input(X, y)
         self.network_ = MLPClassifier(
             (self.neurons,), "tanh", solver="lbfgs", alpha=self.decay, max_iter=self.steps
         ).set_params(random_state=self.seed)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # It is meant to stop early.
-            self.network_.fit(np.asarray(X, np.float32), y, sample_weight=sample_weight)
+            # In float32, each step would enlarge the rounding until it shows in the map.
+            self.network_.fit(X.astype(float), y, sample_weight=sample_weight)
         return self
 
-    def index(self, X: Any) -> NDArray:
+    def _index(self, X: Any) -> NDArray:
         """Return the output neuron's value."""
-        return self.network_.predict_proba(np.asarray(X, np.float32))[:, 1]
+        return self.network_.predict_proba(np.asarray(X, float))[:, 1]
 
 
 class BoostedPerceptron(Classifier):
@@ -51,7 +53,7 @@ class BoostedPerceptron(Classifier):
         self.neurons = neurons
         self.seed = seed
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: NDArray, y: NDArray) -> None:
         """Train each network with more weight on the rows that the last one got wrong."""
         weights = np.ones(len(y))
         self.networks_, self.votes_ = [], []
@@ -63,11 +65,10 @@ class BoostedPerceptron(Classifier):
             self.votes_.append(np.log((1 - error) / error))
             weights = weights * np.exp(self.votes_[-1] * wrong)
             weights /= weights.mean()
-        return self
 
-    def index(self, X: Any) -> NDArray:
+    def _index(self, X: Any) -> NDArray:
         """Return the weighted mean of the networks' outputs."""
-        return np.average([network.index(X) for network in self.networks_], 0, self.votes_)
+        return np.average([network._index(X) for network in self.networks_], 0, self.votes_)
 
 
 class RadialBasisNetwork(Classifier):
@@ -77,16 +78,15 @@ class RadialBasisNetwork(Classifier):
         self.neurons = neurons
         self.seed = seed
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: NDArray, y: NDArray) -> None:
         """Place the neurons and fit the output."""
         values = np.asarray(X, float)
-        count = min(self.neurons, len(np.unique(values, axis=0)))
-        self.centres_ = KMeans(count, n_init=1, random_state=self.seed).fit(values).cluster_centers_
-        self.gamma_ = 0.5 / pdist(self.centres_, "sqeuclidean").mean() if count > 1 else 1.0
-        self.output_ = LogisticRegression(C=100, max_iter=2000).fit(self._hidden(X), y)
-        return self
+        self.centres_ = fit_clusters(values, self.neurons, self.seed, n_init=1).cluster_centers_
+        apart = pdist(self.centres_, "sqeuclidean")
+        self.gamma_ = 0.5 / apart.mean() if len(apart) else 1.0
+        self.output_ = LogisticRegression(C=100, solver="newton-cholesky").fit(self._hidden(X), y)
 
-    def index(self, X: Any) -> NDArray:
+    def _index(self, X: Any) -> NDArray:
         """Return the output neuron's value."""
         return self.output_.predict_proba(self._hidden(X))[:, 1]
 
@@ -123,7 +123,7 @@ class BackPropagation(Classifier):
         self.epochs = epochs
         self.seed = seed
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: NDArray, y: NDArray) -> None:
         """Descend the cross-entropy, in twenty batches an epoch."""
         random = np.random.default_rng(self.seed)
         values = np.asarray(X, float)
@@ -137,9 +137,8 @@ class BackPropagation(Classifier):
                 for weight, speed, gradient in zip(self.weights_, speeds, gradients, strict=True):
                     speed[:] = self.momentum * speed - rate * gradient
                     weight += speed
-        return self
 
-    def index(self, X: Any) -> NDArray:
+    def _index(self, X: Any) -> NDArray:
         """Return the output neuron's value."""
         return self._forward(np.asarray(X, float))[1]
 

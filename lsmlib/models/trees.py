@@ -1,7 +1,8 @@
 """Decision trees, forests and boosted trees."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,28 +10,38 @@ from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from lsmlib.kernels.forest import FastForest
+from lsmlib.kernels.checked import Predictor, checked
 from lsmlib.models.base import Classifier
-from lsmlib.sampling.splits import Scheme, make_folds
+from lsmlib.sampling.splits import Scheme, inner_folds
 from lsmlib.statistics.ranking import roc_area
 
 
 class TreeModel(Classifier):
     """Trees grown by scikit-learn, kept in ``trees_``, and evaluated by our own kernel."""
 
-    def index(self, X: Any) -> NDArray:
+    def _index(self, X: Any) -> NDArray:
         """Return the trees' mean share of landslides."""
-        return self.kernel_.predict(np.asarray(X, np.float32))
+        return self.kernel_(np.asarray(X, np.float32))
 
     @property
     def feature_importances_(self) -> NDArray:
         """Each column's share of the decrease in impurity."""
         return self.trees_.feature_importances_
 
-    def _grow(self, trees: Any, X: Any, y: NDArray) -> Self:
-        self.trees_ = trees.fit(np.asarray(X, np.float32), y)
-        self.kernel_ = FastForest(self.trees_)
-        return self
+    def _grow(self, trees: Any, X: Any, y: NDArray) -> None:
+        values = np.asarray(X, np.float32)
+        self.trees_ = trees.fit(values, y)
+        self.kernel_ = checked(partial(_fast, trees), partial(_plain, trees), values)
+
+
+def _fast(trees: Any) -> Predictor:
+    from lsmlib.kernels.forest import FastForest
+
+    return FastForest(trees).predict
+
+
+def _plain(trees: Any, X: NDArray) -> NDArray:
+    return trees.predict_proba(X)[:, 1]
 
 
 class Forest(TreeModel):
@@ -45,11 +56,11 @@ class Forest(TreeModel):
         self.extra = extra
         self.seed = seed
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: Any, y: NDArray) -> None:
         """Grow the trees."""
         kind = ExtraTreesClassifier if self.extra else RandomForestClassifier
         forest = kind(self.trees, min_samples_leaf=self.leaf, random_state=self.seed)
-        return self._grow(forest, X, y)
+        self._grow(forest, X, y)
 
 
 class TunedForest(TreeModel):
@@ -76,11 +87,11 @@ class TunedForest(TreeModel):
         self.inner = inner
         self.seed = seed
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: Any, y: NDArray) -> None:
         """Search the grid, then grow the best forest on all rows."""
         values = np.ascontiguousarray(X, np.float32)
         areas = []
-        for train, test in make_folds(X, y, self.inner, 3, seed=self.seed):
+        for train, test in inner_folds(X, y, self.inner, 3, self.seed):
             largest = self._forest(max(self.trees), max(self.depths)).fit(values[train], y[train])
             votes = truncated_votes(largest, values[test], self.depths).cumsum(axis=0)
             sizes = votes[np.array(self.trees) - 1].swapaxes(0, 1)
@@ -88,7 +99,7 @@ class TunedForest(TreeModel):
         self.search_ = pd.DataFrame(np.mean(areas, axis=0), list(self.depths), list(self.trees))
         self.search_ = self.search_.rename_axis(index="depth", columns="trees")
         self.depth_, self.size_ = map(int, self.search_.stack().idxmax())
-        return self._grow(self._forest(self.size_, self.depth_), values, y)
+        self._grow(self._forest(self.size_, self.depth_), values, y)
 
     def _forest(self, trees: int, depth: int) -> RandomForestClassifier:
         return RandomForestClassifier(trees, max_depth=depth, random_state=self.seed)
@@ -97,10 +108,10 @@ class TunedForest(TreeModel):
 def truncated_votes(forest: RandomForestClassifier, X: NDArray, depths: Sequence[int]) -> NDArray:
     """Return each tree's share of landslides if cut at each depth: trees × depths × rows."""
     votes = []
-    for tree in (member.tree_ for member in forest.estimators_):
-        paths = tree.decision_path(X)
+    for tree in forest.estimators_:
+        paths, counts = tree.decision_path(X, check_input=False), tree.tree_.value[:, 0]
         steps = np.minimum(paths.indptr[:-1] + np.array(depths)[:, None], paths.indptr[1:] - 1)
-        votes.append(tree.value[:, 0, 1][paths.indices[steps]])
+        votes.append((counts[:, 1] / counts.sum(axis=1))[paths.indices[steps]])
     return np.array(votes)
 
 
@@ -111,10 +122,10 @@ class PrunedTree(TreeModel):
         self.inner = inner
         self.seed = seed
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: Any, y: NDArray) -> None:
         """Choose the penalty, then grow and prune on all rows."""
         values = np.asarray(X, np.float32)
-        folds = make_folds(X, y, self.inner, 3, seed=self.seed)
+        folds = inner_folds(X, y, self.inner, 3, self.seed)
 
         def area(penalty: float) -> float:
             return sum(
@@ -124,8 +135,8 @@ class PrunedTree(TreeModel):
                 for a, b in folds
             )
 
-        self.penalty_ = max(np.geomspace(0.03, 0.0001, 8), key=area)
-        return self._grow(self._tree(self.penalty_), values, y)
+        self.penalty_ = max(np.geomspace(0.03, 0.0001, 8).round(6), key=area)
+        self._grow(self._tree(self.penalty_), values, y)
 
     def _tree(self, penalty: float) -> DecisionTreeClassifier:
         return DecisionTreeClassifier(ccp_alpha=penalty, random_state=self.seed)
@@ -151,7 +162,7 @@ class BoostedTrees(Classifier):
         self.share = share
         self.seed = seed
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: Any, y: NDArray) -> None:
         """Grow the trees."""
         from xgboost import XGBClassifier
 
@@ -166,8 +177,7 @@ class BoostedTrees(Classifier):
         )
         weights = np.where(y == 1, 1, y.sum() / (y == 0).sum())
         self.booster_.fit(np.asarray(X, np.float32), y, sample_weight=weights)
-        return self
 
-    def index(self, X: Any) -> NDArray:
+    def _index(self, X: Any) -> NDArray:
         """Return the logistic of the trees' sum."""
         return self.booster_.get_booster().inplace_predict(np.ascontiguousarray(X, np.float32))

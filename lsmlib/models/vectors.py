@@ -1,15 +1,20 @@
 """The support vector machine."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.svm import SVC
 
+from lsmlib.core.errors import InputError
+from lsmlib.kernels.checked import checked
 from lsmlib.kernels.rows import distinct_rows
 from lsmlib.kernels.svm import FastSupportVectors
 from lsmlib.models.base import Classifier
+
+# The time of fitting grows with C, and has no end in sight beyond this.
+MAX_PENALTY = 100_000
 
 
 class SupportVectors(Classifier):
@@ -24,20 +29,27 @@ class SupportVectors(Classifier):
         self.C = C
         self.gamma = gamma
 
-    def fit(self, X: Any, y: NDArray) -> Self:
+    def _fit(self, X: NDArray, y: NDArray) -> None:
         """Find the support vectors."""
+        if self.C > MAX_PENALTY:
+            raise InputError(f"C is {self.C:g}, over the limit of {MAX_PENALTY:,}. Lower it.")
         values = np.asarray(X, float)
         gamma = self.gamma or 1 / (values.var(axis=0).sum() or 1)
-        rows, member = distinct_rows(np.column_stack([values, y]))
+        # With 22 binary digits, products and their sums are exact, and so alike on any processor.
+        step = 2.0 ** (np.frexp(np.abs(values).max())[1] - 22)
+        rows, member = distinct_rows(np.column_stack([np.round(values / step) * step, y]))
         self.machine_ = SVC(C=self.C, gamma=gamma, cache_size=500)
         self.machine_.fit(rows[:, :-1], rows[:, -1].astype(int), np.bincount(member))
-        self.kernel_ = FastSupportVectors(self.machine_)
-        return self
+        plain = self.machine_.decision_function
+        self.kernel_ = checked(
+            lambda: FastSupportVectors(self.machine_).decision_function, plain, values
+        )
 
     def decision_function(self, X: Any) -> NDArray:
         """Return the signed distance from the separating surface."""
-        return self.kernel_.decision_function(np.asarray(X))
+        X = self._known_input(X)
+        return self.kernel_(X)
 
-    def index(self, X: Any) -> NDArray:
+    def _index(self, X: Any) -> NDArray:
         """Return the logistic of the decision value."""
-        return expit(self.decision_function(X))
+        return expit(self.kernel_(X))

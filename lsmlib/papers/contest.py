@@ -40,7 +40,7 @@ def baseline_entries(study: Study, seed: int = 0) -> dict[str, Any]:
     }
     slope = slope_factor(study)
     entries = {
-        **({"slope alone": OneFactor(slope)} if slope else {}),
+        **({"slope alone": OneFactor([slope])} if slope else {}),
         "frequency ratio": ClassWeights("frequency_ratio"),
         "weights of evidence": ClassWeights("weights_of_evidence"),
         "logistic regression": pipeline(Encode(scale=True), Logistic()),

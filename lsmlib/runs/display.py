@@ -38,6 +38,11 @@ def skill_statement(area: float, low: float, high: float) -> str:
     'This map has no skill:'
     """
     score = f"{area:.2f} (95% interval {max(0, low):.2f} to {min(1, high):.2f})"
+    if high < 0.5:
+        return (
+            f"This map has no skill, and is worse than a coin: its AUC in spatial folds is {score}."
+            " Do not plan by it."
+        )
     if low <= 0.5 and area >= 0.6:
         return (
             f"This map's skill is not established: its AUC in spatial folds, {score}, varies so "

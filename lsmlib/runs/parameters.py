@@ -11,6 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from lsmlib.core.errors import InputError
 from lsmlib.core.folders import CHAPTERS
 from lsmlib.inputs.problems import suggestion
+from lsmlib.models.vectors import MAX_PENALTY
 from lsmlib.screening.classes import ClassMethod
 from lsmlib.screening.smoothing import Kernel
 from lsmlib.statistics.weighted_q import READINGS
@@ -28,8 +29,8 @@ def _some(kind: Any) -> Any:
 
 _TEXT = Annotated[str, Field(min_length=1)]
 _SHARE = Annotated[float, Field(gt=0, lt=1)]
-_POSITIVE = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-_ZERO_UP = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_POSITIVE = Annotated[float, Field(gt=0, le=1e6)]
+_ZERO_UP = Annotated[float, Field(ge=0, le=1e6)]
 RULES: dict[str, Any] = {
     "study": _TEXT,
     "output_dir": _TEXT | None,
@@ -59,7 +60,7 @@ RULES: dict[str, Any] = {
     "later_from": _whole(1, 3000) | None,
     "vif_limit": Annotated[float, Field(gt=1)],
     "measure": Literal["gain ratio", "gain"],
-    "penalty": _POSITIVE,
+    "penalty": Annotated[float, Field(gt=0, le=MAX_PENALTY)],
     "gamma": _POSITIVE,
     "neurons": _whole(1, 1000),
     "momentum": Annotated[float, Field(ge=0, lt=1)],

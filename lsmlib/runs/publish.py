@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from lsmlib.core.errors import InputError
+from lsmlib.inputs.files import SIDECARS, among
 
 WORK = ".lsmlib"
 USUAL = ("metrics.json", "provenance.json", "susceptibility.tif", "classes.tif")
@@ -31,17 +33,35 @@ def publishing(folder: Path) -> Iterator[Path]:
             yield staging
             _swap(staging, folder)
         except OSError as error:
-            raise OSError(
-                f"The results were not written, and any earlier ones in {folder} are unchanged. "
-                f"Is the disk full? The cause: {error.__cause__ or error}"
-            ) from error
+            raise OSError(_failure(folder, error)) from error
         finally:
             _recover(folder)
 
 
-def check_folder(folder: Path, names: Iterable[str] = USUAL) -> None:
-    """Raise :class:`InputError` if the folder cannot take files of these names."""
+def _failure(folder: Path, error: OSError) -> str:
+    """Say what went wrong. If an earlier file is in use, keep the new results beside it."""
+    work = folder / WORK
+    if isinstance(error, PermissionError) and (work / "plan").exists():
+        kept = Path(tempfile.mkdtemp(prefix="new-results-", dir=folder))
+        _move(_files(work / "staging"), work / "staging", kept)
+        return (
+            f"{error.filename} cannot be replaced: is it open in another program? The earlier "
+            f"results are unchanged, and the new ones are in {kept}."
+        )
+    return (
+        f"The results were not written, and any earlier ones in {folder} are unchanged. "
+        f"Is the disk full? The cause: {error.__cause__ or error}"
+    )
+
+
+def check_folder(folder: Path, names: Iterable[str] = USUAL, inputs: Iterable[Path] = ()) -> None:
+    """Raise :class:`InputError` if the folder cannot take such files, or would lose an input."""
     with _locked(folder):
+        if used := among(inputs, [folder / name for name in _listed(folder)]):
+            raise InputError(
+                f"{used[0]} is an input of the study, and this run would replace it. Copy it "
+                "elsewhere, or choose another folder."
+            )
         _refuse_foreign(folder, names)
 
 
@@ -92,7 +112,10 @@ def _swap(staging: Path, folder: Path) -> None:
     (staging / "provenance.json").write_text(json.dumps(record, indent=1), "utf-8")
     (work / "plan").write_text(json.dumps(names))
     (work / "earlier").mkdir()
-    _move(reversed(_listed(folder)), folder, work / "earlier")
+    earlier = _listed(folder)
+    stale = (name + ending for name in (*earlier, *names) for ending in SIDECARS)
+    extra = [name for name in dict.fromkeys(stale) if (folder / name).is_file()]
+    _move(dict.fromkeys([*reversed(earlier), *extra]), folder, work / "earlier")
     (work / "plan").rename(work / "arriving")
     _move(names, staging, folder)
     (work / "earlier").rename(work / "replaced")

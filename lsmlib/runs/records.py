@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 import rasterio
 
-from lsmlib.core.folders import source_hash
+from lsmlib.core.source import source_hash
 from lsmlib.core.study import Study
 
 METRICS_FORMAT = 1

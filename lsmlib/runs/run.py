@@ -66,7 +66,7 @@ class Run:
         self.study = self.open()
         folder = self.parameters.pop("output_dir") or default_folder(chapter, self.study.name)
         self.folder = Path(folder).expanduser()
-        check_folder(self.folder)
+        check_folder(self.folder, inputs=self.study.files)
         self.files: dict[str, bytes] = {}
         self.skipped: dict[str, str] = {}
 

@@ -1,32 +1,42 @@
 """Pipeline steps that choose the non-landslides to train on. They act in fitting only."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator
-from sklearn.cluster import KMeans
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
 
 from lsmlib.core.errors import InputError
+from lsmlib.core.estimator import Step
 from lsmlib.sampling.encoding import Encode
-from lsmlib.sampling.samples import Samples, level, positions
+from lsmlib.sampling.samples import Samples, positions, zones_of
+from lsmlib.statistics.clusters import fit_clusters
 
 
-class Sampler(BaseEstimator):
-    """A step that keeps some rows of a training set."""
+class Sampler(Step):
+    """A step that keeps some rows of a training set. A subclass gives ``_rows``."""
 
     def rows(self, X: pd.DataFrame, y: NDArray) -> NDArray:
         """Return the positions of the rows to keep."""
-        raise NotImplementedError
+        return clone(self).fit(X, y).kept_
 
-    def fit_resample(self, X: pd.DataFrame, y: NDArray) -> tuple[pd.DataFrame, NDArray]:
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, NDArray]:
         """Return the kept rows, as a pipeline asks for them."""
-        self.kept_ = self.rows(X, y)
-        return X.iloc[self.kept_], y[self.kept_]
+        kept = self.fit(X, y).kept_
+        return _safe_indexing(X, kept), np.ravel(y)[kept]
 
     def __call__(self, samples: Samples) -> Samples:
         """Return the kept samples."""
         return samples[self.rows(*samples)]
+
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
+        self.kept_ = self._rows(X, y)
+
+    def _rows(self, X: pd.DataFrame, y: NDArray) -> NDArray:
+        raise NotImplementedError
 
 
 class Balance(Sampler):
@@ -50,15 +60,14 @@ class Balance(Sampler):
         self.limit = limit
         self.seed = seed
 
-    def rows(self, X: pd.DataFrame, y: NDArray) -> NDArray:
-        """Return the positions of the rows to keep."""
+    def _rows(self, X: pd.DataFrame, y: NDArray) -> NDArray:
         random = np.random.default_rng(self.seed)
         free = y == 0
         if self.buffer:
             places = positions(X)
             distance, _ = KDTree(places[y == 1]).query(places, distance_upper_bound=self.buffer)
             free &= distance >= self.buffer
-        zones = level(X, "zone") if self.by_zone else np.zeros(len(y))
+        zones = zones_of(X) if self.by_zone else np.zeros(len(y))
         kept = []
         for zone in np.unique(zones):
             kinds = [np.flatnonzero(kind & (zones == zone)) for kind in (y == 1, free)]
@@ -85,11 +94,9 @@ class RejectFalseNegatives(Sampler):
         self.share = share
         self.seed = seed
 
-    def rows(self, X: pd.DataFrame, y: NDArray) -> NDArray:
-        """Return the positions of the rows to keep."""
+    def _rows(self, X: pd.DataFrame, y: NDArray) -> NDArray:
         values = Encode(scale=True).fit_transform(X).to_numpy(float)
-        count = min(self.clusters, len(np.unique(values, axis=0)))
-        cluster = KMeans(count, n_init=2, random_state=self.seed).fit_predict(values)
+        cluster = fit_clusters(values, self.clusters, self.seed, n_init=2).labels_
         theirs = pd.Series(y).groupby(cluster).transform("mean").to_numpy() > self.share
         rejected = theirs & (y == 0)
         # Without any non-landslide there would be nothing to learn.

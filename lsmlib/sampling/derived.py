@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.cluster import KMeans
 
 from lsmlib.core.cache import cached_folder
 from lsmlib.core.factor import Factor
-from lsmlib.core.folders import source_hash
 from lsmlib.core.layer import Layer, append_to_layer
 from lsmlib.core.study import Study
+from lsmlib.statistics.clusters import fit_clusters
 
 NOISE = "(noise)"
 MEAN_RAIN = "(mean rain)"
@@ -40,7 +39,7 @@ def with_clustered_zones(study: Study, count: int = 4, seed: int = 0) -> Study:
     """Give a study compact zones, by k-means on the positions of its surveyed cells alone."""
     step = max(1, (study.cells - study.extrapolated) // 20_000)
     cells = np.concatenate([study.surveyed_cells(window)[::step] for window in study.windows()])
-    clusters = KMeans(count, n_init=3, random_state=seed).fit(study.coordinates(cells))
+    clusters = fit_clusters(study.coordinates(cells), count, seed, n_init=3)
 
     def zones(window: slice) -> NDArray:
         shape = study.status[window].shape
@@ -62,5 +61,5 @@ def _layer(study: Study, key: object, part: Callable[[slice], NDArray]) -> Layer
         for window in study.windows():
             append_to_layer(folder / "values.npy", study.shape, part(window))
 
-    folder = cached_folder("derived", (key, study.shape, source_hash("sampling")), build)
+    folder = cached_folder("derived", (key, study.shape), build)
     return Layer(folder / "values.npy")

@@ -1,16 +1,15 @@
 """Factors as numbers that a model may take at face value."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
 
-from lsmlib.core.factor import factors_of
+from lsmlib.core.estimator import Transformer
 
 
-class Encode(TransformerMixin, BaseEstimator):
+class Encode(Transformer):
     """Give each category a 0/1 column, and each direction its sine and cosine.
 
     A category that training did not see is 0 in every column, and so is the direction of flat
@@ -28,12 +27,13 @@ class Encode(TransformerMixin, BaseEstimator):
     [[0.0, 1.0, -1.0], [1.0, 0.0, 1.0]]
     """
 
+    _needs_labels = None
+
     def __init__(self, scale: bool = False) -> None:
         self.scale = scale
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+    def _fit(self, X: pd.DataFrame, y: Any) -> None:
         """Learn the categories, means and standard deviations."""
-        self.factors_ = factors_of(X)
         self.categories_, self.moments_ = {}, {}
         self.sources_: list[str] = []
         for name, factor in self.factors_.items():
@@ -46,9 +46,8 @@ class Encode(TransformerMixin, BaseEstimator):
                 values = X[name].to_numpy(float)
                 self.moments_[name] = np.float32(values.mean()), np.float32(values.std() or 1)
                 self.sources_.append(name)
-        return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return the float32 columns, numbered from 0, with the index of ``X``."""
         encoded = np.empty((len(self.sources_), len(X)), np.float32)
         columns = (column for name in self.factors_ for column in self._columns(name, X[name]))
@@ -67,7 +66,7 @@ class Encode(TransformerMixin, BaseEstimator):
             return [codes == (code if code >= 0 else -2) for code in wanted.tolist()]
         values = column.to_numpy(np.float32)
         if name not in self.moments_:
-            angle = values * np.float32(np.pi / 180)
+            angle = np.radians(values, dtype=float)  # In float32, a sine depends on the processor.
             return [np.where(np.isnan(angle), 0, part(angle)) for part in (np.sin, np.cos)]
         mean, deviation = self.moments_[name]
         return [(values - mean) / deviation if self.scale else values]

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.utils import check_consistent_length
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.study import MAPPED, Study
@@ -22,6 +23,10 @@ class Samples:
 
     X: pd.DataFrame
     y: NDArray
+
+    def __post_init__(self) -> None:
+        check_consistent_length(self.X, self.y)
+        object.__setattr__(self, "y", np.asarray(self.y))
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.X, self.y))
@@ -59,7 +64,18 @@ class Samples:
 
 def level(X: pd.DataFrame, name: str) -> NDArray:
     """Return one level of a sample table's index."""
+    if name not in X.index.names:
+        raise InputError(
+            f"This step needs each row's {name}. Put it in the index, as `draw_samples` does."
+        )
     return X.index.get_level_values(name).to_numpy()
+
+
+def zones_of(X: pd.DataFrame) -> NDArray:
+    """Return each row's zone, from the index or else a column; without either, all are in one."""
+    if "zone" in X.index.names:
+        return level(X, "zone")
+    return X["zone"].to_numpy() if "zone" in X else np.zeros(len(X), int)
 
 
 def positions(X: pd.DataFrame) -> NDArray:

@@ -5,10 +5,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.cluster import KMeans
 
 from lsmlib.core.errors import InputError
 from lsmlib.sampling.samples import Samples, groups_of, level, positions
+from lsmlib.statistics.clusters import fit_clusters
 
 Folds = list[tuple[NDArray, NDArray]]
 Scheme = Literal["random", "spatial"]
@@ -74,7 +74,7 @@ def make_folds(
     of them in each repeat; every row joins the nearest centre. A fold is left out if it repeats
     another, or lacks either kind of row on either side.
     """
-    random = np.random.default_rng(seed)
+    random, y = np.random.default_rng(seed), np.asarray(y)
     pairs = []
     for _ in range(repeats):
         if scheme == "spatial":
@@ -87,9 +87,15 @@ def make_folds(
     if not usable:
         raise InputError(
             f"The samples cannot be cut into {scheme} folds that hold both landslides and other "
-            "ground. Add landslides, or non-landslides among them."
+            "ground. Are the landslides too few, or all in one small part of the area?"
         )
     return usable
+
+
+def inner_folds(X: Any, y: NDArray, scheme: Scheme, folds: int, seed: int) -> Folds:
+    """Return the folds on which a step makes its own choices: random, in a table without places."""
+    has_places = isinstance(X, pd.DataFrame) and {"x", "y"} <= set(X.index.names)
+    return make_folds(X, y, scheme if has_places else "random", folds, seed=seed)
 
 
 def spatial_blocks(X: pd.DataFrame, y: NDArray, count: int, random: np.random.Generator) -> NDArray:
@@ -98,9 +104,8 @@ def spatial_blocks(X: pd.DataFrame, y: NDArray, count: int, random: np.random.Ge
     places = positions(X)[first]
     slides = np.unique(places[y[first] == 1], axis=0)
     slides = random.permutation(slides)[: max(4 * count, len(slides) // 2)]
-    clusters = KMeans(min(count, len(slides)), init="random", n_init=1)
-    clusters.set_params(random_state=int(random.integers(2**31)))
-    return clusters.fit(slides).predict(places)[member]
+    clusters = fit_clusters(slides, count, int(random.integers(2**31)), init="random", n_init=1)
+    return clusters.predict(places)[member]
 
 
 def _shuffled_shares(units: NDArray, strata: NDArray, random: np.random.Generator) -> NDArray:

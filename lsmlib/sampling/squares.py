@@ -79,7 +79,7 @@ def _sums(study: Study, name: str, cells: NDArray, square: NDArray, squares: int
         pairs = square * classes + values.astype(int)
         return np.bincount(pairs, minlength=squares * classes).reshape(squares, classes)
     if factor.kind == "circular":
-        parts = [np.nan_to_num(part(np.radians(values))) for part in (np.sin, np.cos)]
+        parts = [np.nan_to_num(part(np.radians(values, dtype=float))) for part in (np.sin, np.cos)]
         return np.column_stack([np.bincount(square, part, squares) for part in parts])
     return np.bincount(square, values, squares)
 

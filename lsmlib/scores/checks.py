@@ -13,6 +13,9 @@ from lsmlib.core.study import Study
 from lsmlib.sampling.samples import Samples
 from lsmlib.scores.validation import Validation
 from lsmlib.statistics.ranking import Estimate, fold_estimate
+from lsmlib.studies.words import says
+
+_ROAD = r"(dist(ance)?(to)?)?(road|highway)s?(dist(ance)?)?|(?<!铁)路"
 
 
 def slope_factor(study: Study) -> str | None:
@@ -25,8 +28,10 @@ def slope_factor(study: Study) -> str | None:
 
 def road_factor(study: Study) -> str | None:
     """Return the factor that is a distance to roads, to judge by its name, or None."""
-    made = [n for n in _named(study, r".*(road|路).*") if study.factors[n].source == "distance_to"]
-    return next(iter(made + _named(study, r"roads?|(?=.*(dist|距)).*(road|路).*")), None)
+    roads = [name for name in _named(study, ".*") if says(_ROAD, name)]
+    made = [name for name in roads if study.factors[name].source == "distance_to"]
+    named = (name for name in roads if re.search(r"^roads?$|dist|prox|距", name.lower()))
+    return next(iter([*made, *named]), None)
 
 
 def _named(study: Study, pattern: str) -> list[str]:

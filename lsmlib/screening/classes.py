@@ -1,14 +1,14 @@
 """Continuous factors cut into classes, and the counts in each class."""
 
 from itertools import pairwise
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
 
-from lsmlib.core.factor import Factor, factors_of
+from lsmlib.core.estimator import Transformer
+from lsmlib.core.factor import Factor
 from lsmlib.statistics.breaks import (
     classify,
     equal_interval_breaks,
@@ -21,7 +21,7 @@ METHODS = {"natural": natural_breaks, "equal": equal_interval_breaks, "quantile"
 COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 
-class Classes(TransformerMixin, BaseEstimator):
+class Classes(Transformer):
     """Turn every factor into a categorical one.
 
     A continuous factor is cut by ``method`` on the non-landslide rows, which stand for the area.
@@ -38,6 +38,8 @@ class Classes(TransformerMixin, BaseEstimator):
         Each factor's inner limits, and the names of its classes.
     """
 
+    _needs_labels = False
+
     def __init__(
         self, method: ClassMethod = "natural", classes: int = 5, given: bool = True
     ) -> None:
@@ -45,18 +47,16 @@ class Classes(TransformerMixin, BaseEstimator):
         self.classes = classes
         self.given = given
 
-    def fit(self, X: pd.DataFrame, y: NDArray | None = None) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray | None) -> None:
         """Find the breaks."""
         area = X if y is None else X[y == 0]
-        self.factors_ = factors_of(X)
         self.breaks_: dict[str, NDArray] = {}
         self.labels_: dict[str, list[str]] = {}
         for name, factor in self.factors_.items():
             if factor.kind != "categorical":
                 self.breaks_[name], self.labels_[name] = self._cut(factor, area[name].to_numpy())
-        return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return the classes, as pandas categoricals."""
         return pd.DataFrame({name: self.column(X, name) for name in self.factors_}, index=X.index)
 

@@ -1,7 +1,5 @@
 """Screening by GeoDetector's q, as the Duwen and Xiaojin papers do it."""
 
-from typing import Self
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -48,7 +46,7 @@ class DetectorScreen(Selector):
         self.rescue = rescue
         self.seed = seed
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Run the detectors and choose."""
         strata = clone(self.classes or Classes()).fit_transform(X, y)
         seeds = np.random.default_rng(self.seed).integers(2**31, size=self.draws)
@@ -61,7 +59,6 @@ class DetectorScreen(Selector):
         table["outcome"] = np.where(passed, "kept", "dropped")
         self.table_ = self._rescue(table, *draws[0]) if self.rescue else table
         self.selected_ = list(self.table_.index[self.table_["outcome"] != "dropped"])
-        return self
 
     def _rescue(self, table: pd.DataFrame, strata: pd.DataFrame, y: NDArray) -> pd.DataFrame:
         failed = table.index[table["outcome"] == "dropped"]

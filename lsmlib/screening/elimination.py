@@ -1,6 +1,6 @@
 """Backward elimination of factors, scored on folds inside the training set."""
 
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 
 from lsmlib.sampling.balance import Balance
-from lsmlib.sampling.splits import Scheme, make_folds
+from lsmlib.sampling.splits import Scheme, inner_folds
 from lsmlib.screening.classes import Classes
 from lsmlib.screening.selector import Selector
 from lsmlib.screening.weights import ClassWeights
 from lsmlib.statistics.collinearity import variance_inflation
 from lsmlib.statistics.information import gain_ratio, information_gain
-from lsmlib.statistics.ranking import roc_area
+from lsmlib.statistics.ranking import TIE_DIGITS, roc_area
 
 
 class RecursiveElimination(Selector):
@@ -35,19 +35,19 @@ class RecursiveElimination(Selector):
         self.inner = inner
         self.seed = seed
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Score every leading set of factors, and choose."""
         strata = clone(self.classes or Classes()).fit_transform(X, y)
         areas = []
-        for train, test in make_folds(X, y, self.inner, 5, seed=self.seed):
+        for train, test in inner_folds(X, y, self.inner, 5, self.seed):
             weights = ClassWeights().fit(strata.iloc[train], y[train]).transform(strata.iloc[test])
-            areas.append([roc_area(y[test], index) for index in weights.to_numpy().cumsum(1).T])
+            sums = weights.to_numpy().cumsum(axis=1).round(TIE_DIGITS)
+            areas.append([roc_area(y[test], index) for index in sums.T])
         auc = np.mean(areas, axis=0)
         kept = np.r_[True, np.diff(auc) >= 0]
         curve = {"factors": np.arange(len(auc)) + 1, "AUC": auc, "kept": kept}
         self.curve_ = pd.DataFrame(curve, index=X.columns)
         self.selected_ = list(X.columns[kept])
-        return self
 
 
 class CollinearityScreen(Selector):
@@ -59,17 +59,18 @@ class CollinearityScreen(Selector):
         VIF and tolerance before and after.
     """
 
+    _needs_labels = None
+
     def __init__(self, limit: float = 5) -> None:
         self.limit = limit
 
-    def fit(self, X: pd.DataFrame, y: NDArray | None = None) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray | None) -> None:
         """Drop factors until the rest pass."""
         before = after = variance_inflation(X)
         while len(after) > 1 and after["vif"].max() >= self.limit:
-            after = variance_inflation(X[after.index.drop(after["vif"].idxmax())])
+            after = variance_inflation(X[after.index.drop(after["tolerance"].round(9).idxmin())])
         self.table_ = before.join(after.add_suffix(" after"))
         self.selected_ = list(after.index)
-        return self
 
 
 class GainElimination(Selector):
@@ -107,21 +108,20 @@ class GainElimination(Selector):
         self.inner = inner
         self.seed = seed
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Rank the factors, score every leading set, and choose."""
         gains = pd.DataFrame({name: _gains(X[name].to_numpy(), y) for name in X}).T
         gains = gains.sort_values(self.measure, ascending=False, kind="stable")
         X, y = Balance(limit=self.limit, seed=self.seed).fit_resample(X[gains.index], y)
-        folds = make_folds(X, y, self.inner, 3, seed=self.seed)
+        folds = inner_folds(X, y, self.inner, 3, self.seed)
         sizes = np.arange(len(gains)) + 1
         auc = [np.mean([self._score(X.to_numpy()[:, :n], y, *f) for f in folds]) for n in sizes]
         self.curve_ = gains.assign(factors=sizes, AUC=auc, kept=sizes <= np.argmax(auc) + 1)
         self.selected_ = list(gains.index[self.curve_["kept"]])
-        return self
 
     def _score(self, X: NDArray, y: NDArray, train: NDArray, test: NDArray) -> float:
         model = clone(self.model).fit(X[train], y[train])
-        return roc_area(y[test], model.decision_function(X[test]))
+        return roc_area(y[test], model.decision_function(X[test]).round(TIE_DIGITS))
 
 
 def _gains(values: NDArray, y: NDArray) -> dict[str, float]:

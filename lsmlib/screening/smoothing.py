@@ -2,7 +2,7 @@
 
 import warnings
 from functools import partial
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -44,9 +44,9 @@ class SmoothedWeights(ClassWeights):
         self.kernel = kernel
         self.classes = classes
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Weigh the classes, then fit one curve a factor."""
-        super().fit(X, y)
+        super()._fit(X, y)
         self.centres_: dict[str, pd.Series] = {}
         self.curves_: dict[str, pd.Series] = {}
         errors = {}
@@ -56,7 +56,6 @@ class SmoothedWeights(ClassWeights):
                 self.centres_[name] = centres
                 self.curves_[name], errors[name] = _curve(centres, self.kernel, self._turns(name))
         self.errors_ = pd.DataFrame(errors, index=["fit", "left out"]).T
-        return self
 
     def weight(self, X: pd.DataFrame, name: str) -> NDArray:
         """Return each row's weight for one factor."""

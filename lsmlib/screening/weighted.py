@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import combinations
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -96,9 +95,8 @@ class WeightedScreen(Selector):
         self.top = top
         self.reading = reading
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Run the detector and choose."""
         found = detect_on_squares(Samples(X, y), self.squares, self.reading)
         self.table_ = found.sort_values("weighted", ascending=False, kind="stable")
         self.selected_ = list(self.table_.index[: -(-self.top * min(len(found), 12) // 12)])
-        return self

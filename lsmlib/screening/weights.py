@@ -1,12 +1,13 @@
 """Each class's weight from its share of the landslides and of the area."""
 
-from typing import Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import ClassifierMixin, clone
 
+from lsmlib.core.estimator import Transformer
 from lsmlib.screening.classes import Classes, class_counts
 from lsmlib.statistics import weights
 
@@ -14,7 +15,7 @@ Measure = Literal["statistical_index", "frequency_ratio", "weights_of_evidence",
 NEUTRAL = {"frequency_ratio": 1.0, "normalised_class": 0.5}
 
 
-class ClassWeights(TransformerMixin, BaseEstimator):
+class ClassWeights(ClassifierMixin, Transformer):
     """Replace each factor by the weight of its class; their sum is the susceptibility index.
 
     A class that training did not see gets the weight that says nothing.
@@ -40,7 +41,7 @@ class ClassWeights(TransformerMixin, BaseEstimator):
         self.measure = measure
         self.classes = classes
 
-    def fit(self, X: pd.DataFrame, y: NDArray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         """Count and weigh."""
         self.cut_ = clone(self.classes or Classes()).fit(X, y)
         tables = {name: self._weigh(class_counts(self.cut_.column(X, name), y)) for name in X}
@@ -50,15 +51,25 @@ class ClassWeights(TransformerMixin, BaseEstimator):
             weight = weight.replace(-np.inf, weights.empty_class_weight(weight.to_numpy()))
         self.table_["weight"] = weight
         self.weights_ = {name: weight.xs(name) for name in X}
-        return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return each row's weight for each factor."""
         return pd.DataFrame({name: self.weight(X, name) for name in self.weights_}, index=X.index)
 
     def decision_function(self, X: pd.DataFrame) -> NDArray:
         """Return the sum of each row's weights."""
+        X = self._known_input(X)
         return sum((self.weight(X, name) for name in self.weights_), np.zeros(len(X)))
+
+    def predict(self, X: pd.DataFrame) -> NDArray:
+        """Return 1 where the sum is above that of weights that say nothing."""
+        above = self.decision_function(X) > NEUTRAL.get(self.measure, 0) * len(self.weights_)
+        return self.classes_[above.astype(int)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
 
     def weight(self, X: pd.DataFrame, name: str) -> NDArray:
         """Return each row's weight for one factor."""

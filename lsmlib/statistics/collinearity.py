@@ -51,5 +51,7 @@ def _complete_rows(table: pd.DataFrame) -> NDArray:
     values = table.to_numpy(dtype=float)
     values = values[np.isfinite(values).all(axis=1)]
     if len(values) < 2:
-        raise InputError(f"VIF needs at least 2 rows without gaps, and has {len(values)}.")
+        raise InputError(
+            f"VIF needs at least 2 rows without gaps, and has {len(values)} sample(s)."
+        )
     return values

@@ -14,8 +14,9 @@ cut inside its bin. Bins whose bound beats the edges are divided, until there is
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from lsmlib.core.compiled import compiled
 
 # Shares of the gain: what counts as no better, and what is surely worse despite rounding.
 ROUNDING, MARGIN = 1e-14, 1e-12
@@ -118,7 +119,7 @@ def _gains_through(choices: list[NDArray]) -> list[NDArray]:
     return [one + other[::-1] for one, other in zip(gains_up_to(choices), ahead, strict=True)]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _sums_above_least(ordered: NDArray, edges: NDArray) -> NDArray:
     sums = np.zeros(len(edges) - 1)
     for index in range(len(sums)):
@@ -129,7 +130,7 @@ def _sums_above_least(ordered: NDArray, edges: NDArray) -> NDArray:
     return sums
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _add_class(
     before: NDArray, gains: NDArray, after: NDArray, fewest: float
 ) -> tuple[NDArray, NDArray]:

@@ -7,6 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 from scipy.special import expit, logit
 
+# Scores that are equal but for rounding must tie, or their order would depend on the processor.
+TIE_DIGITS = 10
+
 
 class Estimate(NamedTuple):
     """A value, its standard error and the limits of its interval."""
@@ -29,6 +32,7 @@ def roc_area(y: NDArray, scores: NDArray) -> float:
     >>> roc_area(np.array([0, 0, 1, 1]), np.array([1, 3, 2, 4]))
     0.75
     """
+    y, scores = np.asarray(y), np.asarray(scores)
     return float(share_below(scores[y == 1], np.sort(scores[y == 0])).mean())
 
 

@@ -28,7 +28,7 @@ class Check:
 
     Attributes
     ----------
-    name, crs, grid, cells, factors, dropped, missing, left_out, extrapolated, notes
+    name, crs, grid, cells, factors, dropped, missing, left_out, extrapolated, notes, files
         As in `lsmlib.core.study.Study`. A computed factor may still prove to be constant.
     x, y
         The usable landslides, in ``crs``.
@@ -57,6 +57,7 @@ class Check:
     surveyed: NDArray | None = None
     extrapolated: int = 0
     notes: Sequence[str] = ()
+    files: Sequence[Path] = ()
 
     @property
     def usable(self) -> int:
@@ -108,12 +109,13 @@ def check_study(path: str | Path) -> Check:
     path, problems = study_path(path), Problems()
     file = read_study_file(path, problems)
     if file.samples:
-        return _of_table(load_study(path))
+        return replace(_of_table(study := load_study(path)), files=study.files)
     with tempfile.TemporaryDirectory() as folder:
-        surveyed = survey(file, hash_inputs(file, problems), problems, Path(folder))
+        surveyed = survey(file, hashes := hash_inputs(file, problems), problems, Path(folder))
         if not surveyed.factors:
             raise no_factors(str(file.name), surveyed.left_out)
-        return replace(_of_survey(str(file.name), surveyed), synthetic=file.synthetic)
+        files = [path, *(part for parts in hashes.values() for part in parts)]
+        return replace(_of_survey(str(file.name), surveyed), synthetic=file.synthetic, files=files)
 
 
 def _of_table(study: Study) -> Check:

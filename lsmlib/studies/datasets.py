@@ -15,7 +15,7 @@ from lsmlib.inputs.problems import suggestion
 
 SOURCES = DATA / "sources.tsv"
 _REGISTRY = yaml.safe_load((DATA / "datasets.yml").read_text(encoding="utf-8"))
-_CONVERTERS = Path(__file__).with_name("converters.py")
+RETRIES = 3
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def dataset_files(name: str) -> dict[str, Path]:
 def dataset_study(name: str) -> Path:
     """Return the study file of a real data set, made from :func:`dataset_files`."""
     files = dataset_files(name)
-    digests = [source["sha256"] for source in _sources(name)], *hash_files([_CONVERTERS]).values()
+    digests = [source["sha256"] for source in _sources(name)]
     study = {"name": name, **_REGISTRY[name]["study"]}
 
     def build(folder: Path) -> None:
@@ -85,9 +85,14 @@ def _sources(name: str) -> list[dict[str, str]]:
 
 
 def _local(source: dict[str, str]) -> Path | None:
-    folders = filter(None, [os.environ.get("LSMLIB_DATA"), cache_folder() / "downloads"])
-    paths = (Path(folder).expanduser() / source["dataset"] / source["file"] for folder in folders)
-    return next((path for path in paths if path.is_file()), None)
+    """Return a file that is here. A damaged download does not count, and is fetched again."""
+    name = Path(source["dataset"], source["file"])
+    if (given := os.environ.get("LSMLIB_DATA")) and (
+        path := Path(given).expanduser() / name
+    ).is_file():
+        return path
+    path = cache_folder() / "downloads" / name
+    return path if path.is_file() and hash_files([path])[path] == source["sha256"] else None
 
 
 def _download(source: dict[str, str]) -> Path:
@@ -98,7 +103,11 @@ def _download(source: dict[str, str]) -> Path:
 
         folder = cache_folder() / "downloads" / name
         fetcher = pooch.create(
-            folder, "", registry={file: source["sha256"]}, urls={file: source["url"]}
+            folder,
+            "",
+            registry={file: source["sha256"]},
+            urls={file: source["url"]},
+            retry_if_failed=RETRIES,
         )
         logger = pooch.get_logger()
         level = logger.level

@@ -14,7 +14,7 @@ from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
 from lsmlib.core.names import safe_file_name
 from lsmlib.core.study import MAPPED, OUTSIDE, Study
-from lsmlib.inputs.files import hash_files
+from lsmlib.inputs.files import SIDECARS, among
 
 _BLOCK = 256
 _SOFTWARE = "lsmlib"
@@ -44,6 +44,8 @@ def write_factors(study: Study, folder: str | Path) -> dict[str, Path]:
                 _write(study, study.grid, name, draft)
             for name, draft in drafts.items():
                 draft.replace(paths[name])
+                for ending in SIDECARS:
+                    Path(f"{paths[name]}{ending}").unlink(missing_ok=True)
     except (OSError, RasterioError) as error:
         raise InputError(f"The factors cannot be written to {folder}: {error}.") from None
     return paths
@@ -56,7 +58,7 @@ def _may_replace(path: Path, study: Study) -> bool:
     except RasterioError:
         return False
     ours = tags.get("TIFFTAG_SOFTWARE") == _SOFTWARE and "factor" in tags
-    return ours and hash_files([path])[path] not in study.inputs.values()
+    return ours and not among(study.files, [path])
 
 
 def _write(study: Study, grid: Grid, name: str, path: Path) -> None:

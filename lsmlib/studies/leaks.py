@@ -19,7 +19,7 @@ _UNLESS = ", or add `independent: true` if it owes nothing to the landslides or 
 # How many cells beyond a landslide's edge its rings lie, and the places on a ring.
 _RINGS, _PLACES = (3, 10), 64
 _MOST_LANDSLIDES, _PAIRS = 2000, 4000
-_MOST_IN_CIRCLE, _COUNTING = 8, 0.6
+_MOST_IN_CIRCLE, _COUNTING, _ZERO_ELSEWHERE = 8, 0.6, 0.45
 # The share of landslides that a leak singles out at least, and that a real factor may.
 _LEAKING, _REAL = 0.25, 0.1
 
@@ -96,7 +96,12 @@ def refuse_leaking_layer(what: str, layer: Layer, probes: Probes, categorical: b
     if share >= _LEAKING and bdtrc(round(share * count) - 1, count, _REAL) < 0.001:
         why = f"it singles out {share:.0%} of the landslides from all the ground round them"
         raise _disguise(what, why, _UNLESS)
-    if (likeness := follows_counts(layer, probes)) > _COUNTING:
+    # A count is 0 over much of the area and at no landslide, so less likeness gives it away.
+    is_zero = (layer.take(probes.cells) == 0).mean() > 0.2 and not categorical
+    like_a_count = is_zero and (layer.take(probes.rings[:, 0, 0]) > 0).mean() > 0.98
+    if (likeness := follows_counts(layer, probes)) > (
+        _ZERO_ELSEWHERE if like_a_count else _COUNTING
+    ):
         why = f"it rises and falls with the number of landslides nearby (r = {likeness:.2f})"
         raise _disguise(what, why, _UNLESS)
 
@@ -106,7 +111,9 @@ def follows_counts(layer: Layer, probes: Probes) -> float:
     found = [0.0]
     for own, other, counts in probes.contrasts:
         changes = np.nan_to_num(layer.take(own) - layer.take(other)).astype(float)
-        found += [abs(changes @ counts) / (np.linalg.norm(changes) * np.linalg.norm(counts) or 1)]
+        # The edge of a stable rock explains one change of count. A leak follows most of them.
+        if changes[counts != 0].astype(bool).mean() > 0.5:
+            found += [abs(changes @ counts) / np.linalg.norm(changes) / np.linalg.norm(counts)]
     return float(max(found))
 
 

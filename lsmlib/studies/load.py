@@ -7,16 +7,13 @@ from pathlib import Path
 
 from lsmlib.core.cache import cached_folder
 from lsmlib.core.errors import InputError
-from lsmlib.core.folders import source_hash
 from lsmlib.core.study import Study
-from lsmlib.factors.store import CODE, Hashes, fingerprint
+from lsmlib.factors.store import Hashes, fingerprint
 from lsmlib.inputs.entries import StudyFile, sources_in
 from lsmlib.inputs.files import files_of, hash_files
 from lsmlib.inputs.problems import Problems
 from lsmlib.inputs.study_file import read_study_file
 from lsmlib.studies.saved import restore_study, save_study
-
-_CODE = (CODE, source_hash("studies"))
 
 
 def load_study(path: str | Path, *, extra_factors: dict[str, dict] | None = None) -> Study:
@@ -43,17 +40,17 @@ def load_study(path: str | Path, *, extra_factors: dict[str, dict] | None = None
     inputs = hash_files([path]) | {f: h for files in hashes.values() for f, h in files.items()}
     named = {_relative(name, path.parent): digest for name, digest in inputs.items()}
     # A file with problems has a key of its own, under which nothing is ever stored.
-    key = json.dumps([_CODE, problems, fingerprint(file, hashes)])
+    key = json.dumps([problems, fingerprint(file, hashes)])
 
     def build(folder: Path) -> None:
         save_study(_build(file, hashes, problems, folder), folder)
 
     folder = cached_folder("studies", key, build)
     try:
-        return restore_study(folder, named)
+        return restore_study(folder, named, tuple(inputs))
     except FileNotFoundError:
         shutil.rmtree(folder, ignore_errors=True)
-        return restore_study(cached_folder("studies", key, build), named)
+        return restore_study(cached_folder("studies", key, build), named, tuple(inputs))
 
 
 def study_path(path: str | Path) -> Path:

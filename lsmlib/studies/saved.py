@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pyproj import CRS
 
+from lsmlib.core.cache import use_if_whole
 from lsmlib.core.factor import Factor
 from lsmlib.core.grid import Grid
 from lsmlib.core.layer import Layer
@@ -46,11 +47,13 @@ def save_study(study: Study, folder: Path) -> None:
         np.save(folder / "points.npy", study.points)
 
 
-def restore_study(folder: Path, inputs: dict[str, str]) -> Study:
-    """Read a saved study. It raises ``FileNotFoundError`` if a layer has left the cache."""
+def restore_study(folder: Path, inputs: dict[str, str], files: tuple[Path, ...]) -> Study:
+    """Read a saved study. It raises ``FileNotFoundError`` if a layer is lost or damaged."""
 
     def layer(address: str) -> Layer:
-        return Layer((folder / address).resolve(strict=True))
+        if not use_if_whole((path := (folder / address).resolve()).parent):
+            raise FileNotFoundError(path)
+        return Layer(path)
 
     def factor(fields: dict[str, Any]) -> Factor:
         fields |= {key: tuple(fields[key]) for key in ("categories", "breaks")}
@@ -71,4 +74,5 @@ def restore_study(folder: Path, inputs: dict[str, str]) -> Study:
         footprints=pd.DataFrame(np.load(folder / "footprints.npy")),
         points=None if record["grid"] else np.load(folder / "points.npy"),
         inputs=inputs,
+        files=files,
     )

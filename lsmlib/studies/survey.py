@@ -16,7 +16,7 @@ from lsmlib.studies.ground import lay_ground
 from lsmlib.studies.inventory import Placed, place_landslides
 from lsmlib.studies.leaks import Probes, refuse_leaking_layer
 from lsmlib.studies.records import gather, read_inventory, searched_raster
-from lsmlib.studies.unsurveyed import refuse_unsurveyed
+from lsmlib.studies.unsurveyed import refuse_huddle, refuse_unsurveyed
 
 THREADS = 2
 
@@ -75,6 +75,7 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
     if not (file.surveyed or problems):
         refuse_unsurveyed(records.name, ground, coverage, cells, placed, own)
     problems.stop_if_any()
+    refuse_huddle(records.name, ground.store.grid, cells, placed)
     notes = [*ground.notes, *records.notes, *(n for each in planned.values() for n in each.notes)]
     left_out = dict.fromkeys(constant, CONSTANT)
     return Survey(ground, factors, parts, coverage, placed, left_out, list(dict.fromkeys(notes)))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
@@ -20,7 +21,7 @@ from lsmlib.studies.inventory import Placed
 _SIDE_SHARE, _EXPECTED, _CIRCLES = 0.1, 12, 1000
 # The void must hold this share of the ground that is like the failing ground, and of all ground.
 _OF_PRONE, _OF_ALL = 0.2, 0.1
-_SEA_LEVEL = 2
+_SEA_LEVEL, _LEAST_SPREAD = 2, 0.03
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,19 @@ def refuse_unsurveyed(
             f"none for a long way round{void.side}, where about {void.missing:,.0f} would be "
             "expected. If nobody looked there, it would be learnt as safe. Give the area that was "
             "searched as `surveyed: FILE`; if all of it was, write `surveyed: all`."
+        )
+
+
+def refuse_huddle(inventory: str, grid: Grid, cells: NDArray, placed: Placed) -> None:
+    """Refuse landslides that lie so close together that no fold among them has other ground."""
+    hull = shapely.convex_hull(shapely.multipoints(grid.centres(placed.landslides["cell"])))
+    share = shapely.intersects_xy(
+        shapely.buffer(hull, grid.cell_size), *grid.centres(cells).T
+    ).mean()
+    if share < _LEAST_SPREAD:
+        raise InputError(
+            f"{inventory}: all landslides lie in one part, {share:.1%} of the area, so a map "
+            "cannot be tested on other parts. Give a smaller `boundary` or `surveyed` area."
         )
 
 

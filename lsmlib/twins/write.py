@@ -9,7 +9,6 @@ import yaml
 
 from lsmlib.core.cache import cached_folder
 from lsmlib.core.errors import InputError
-from lsmlib.core.folders import source_hash
 from lsmlib.twins.recipe import TWINS, Recipe, Units, recipe
 from lsmlib.twins.tables import published_classes
 
@@ -17,7 +16,6 @@ __all__ = ["TWINS", "recipe", "twin_study", "write_twin"]
 
 SMALL_CELLS = 60_000
 FEWEST_CELLS, MOST_CELLS = 20_000, 100_000_000
-_CODE = source_hash("core", "factors", "twins")
 
 
 def twin_study(name: str, size: str = "paper", seed: int = 0) -> Path:
@@ -39,7 +37,7 @@ def twin_study(name: str, size: str = "paper", seed: int = 0) -> Path:
     _check_seed(seed)
     cells = twin.cells if size == "paper" else SMALL_CELLS
     counts = {factor: rows.to_csv() for factor, rows in published_classes(twin).items()}
-    key = (twin.model_dump_json(), counts, cells, _CODE)
+    key = (twin.model_dump_json(), counts, cells)
     land = cached_folder("landscapes", key, lambda folder: _write_landscape(twin, folder, cells))
     drawn = cached_folder(
         "twins", (land.name, int(seed)), lambda folder: _write_study(twin, land, folder, seed)

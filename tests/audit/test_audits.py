@@ -8,7 +8,6 @@ import pytest
 from sklearn import metrics
 
 from lsmlib.audit import duwen, hong_kong, wushan, xiaojin, yunyang
-from lsmlib.audit.checks import NO_CAUSE
 from lsmlib.audit.numbers import PAPERS, Paper, published_numbers
 from lsmlib.audit.report import DIFFERS, MATCHES, OUTCOMES
 from lsmlib.audit.summary import audit_counts, audit_findings, audit_outcomes
@@ -40,10 +39,12 @@ def test_every_published_number_has_exactly_one_outcome(paper):
 
 
 @pytest.mark.parametrize("paper", PAPERS)
-def test_the_findings_are_the_numbers_that_differ_each_with_a_cause(paper):
+def test_the_findings_are_the_numbers_that_differ_each_with_a_cause_or_the_word_that_none_was_found(
+    paper,
+):
     findings = audit_findings(paper)
     assert len(findings) == audit_counts().at[paper, DIFFERS]
-    assert not findings.cause.isin(["", NO_CAUSE]).any()
+    assert (findings.cause != "").all()
 
 
 @pytest.mark.parametrize("paper", PAPERS)

@@ -7,8 +7,9 @@ import pytest
 
 from lsmlib.book import extension
 from lsmlib.book.pages import reachable_datasets, real_page
-from lsmlib.core import folders
+from lsmlib.core import source
 from lsmlib.runs.parameters import notebook_of
+from lsmlib.studies.datasets import DataUnavailable
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,6 +21,9 @@ def test_without_the_data_a_page_says_so_and_runs_nothing(tmp_path, monkeypatch)
     (cell,) = real_page(notebook_of("duwen"), "kaghan", reachable=False).cells
     assert "was not run" in cell.source
     assert "LSMLIB_DATA" in cell.source
+    monkeypatch.setenv("LSMLIB_REQUIRE_DATA", "1")
+    with pytest.raises(DataUnavailable):
+        reachable_datasets()
 
 
 def test_with_the_data_a_page_is_the_method_with_one_parameter():
@@ -33,7 +37,7 @@ def test_with_the_data_a_page_is_the_method_with_one_parameter():
 def test_a_change_of_code_or_data_leaves_the_books_cache_behind(tmp_path, monkeypatch, changed):
     (tmp_path / changed).parent.mkdir(parents=True)
     shutil.copy(ROOT / changed, tmp_path / changed)
-    monkeypatch.setattr(folders, "PACKAGE", tmp_path / "lsmlib")
+    monkeypatch.setattr(source, "PACKAGE", tmp_path / "lsmlib")
     monkeypatch.setattr(extension, "DATA", tmp_path / "data")
     before = extension.fingerprint([])
     assert before == extension.fingerprint([]) != extension.fingerprint(["kaghan"])

@@ -62,7 +62,15 @@ def test_the_claims_about_q_can_be_fed():
         claim.gains(scores[claim.measure]) for claim in CLAIMS if claim.measure not in HELD_OUT
     )
     assert stability.shape == (10, 1)
-    assert stability.abs().max(axis=None) <= 2
+    study = lsm.open_study("synthetic:hong_kong", "small")
+    samples = lsm.draw_samples(study, 60_000)
+    train = samples[lsm.make_folds(*samples, "random", 5, 2)[0][0]]
+    q = [lsm.detect_on_squares(train, lsm.grid_squares(study, s)) for s in (1000, 2000, 5000)]
+    plain, weighted = (
+        stats.spearmanr(np.column_stack([each[kind] for each in q]))[0][np.triu_indices(3, 1)]
+        for kind in ("plain", "weighted")
+    )
+    assert stability.iloc[0, 0] == pytest.approx((weighted - plain).mean())
     assert rain.mean(axis=None) > 0
 
 

@@ -67,6 +67,10 @@ def test_words_stay_words_in_any_encoding(read, encoding):
         ("samples: b.csv", "samples.label is missing"),
         ("samples: {path: b.csv, label: y}", "factors is missing"),
         (BASE + "samples: {path: b.csv, label: y}", "dem does not go with samples"),
+        ('dem: "data\\terrain.tif"\ninventory: b.csv', "single quotes"),
+        ("a: " + "[" * 2000, "over the limit"),
+        ("a: &a [*a]", "over the limit"),
+        ("".join(f"k{k}: &k{k} [{f'*k{k - 1},' * 9 if k else 1}]\n" for k in range(12)), "limit"),
         ("", "needs lines such as"),
     ],
 )

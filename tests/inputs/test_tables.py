@@ -173,9 +173,10 @@ def test_dates(column, date):
     assert_array_equal(columns.years(*column(date, "", "0")), [2008, np.nan, np.nan])
 
 
-def test_day_and_month_that_cannot_be_told_apart(column):
-    table, name = column("01/02/2008", "03/04/2009")
-    with pytest.raises(InputError, match=r"line 2: '01/02/2008'.*day and month.*day_first"):
+def test_only_the_year_of_a_date_must_be_clear(column):
+    assert columns.years(*column("01/02/2008", "03/04/2009")).tolist() == [2008, 2009]
+    table, name = column("01/02/08", "03/04/09")
+    with pytest.raises(InputError, match=r"line 2: '01/02/08'.*first or last.*day_first"):
         columns.years(table, name)
     assert columns.years(table, name, day_first=True).tolist() == [2008, 2009]
 

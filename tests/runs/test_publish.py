@@ -107,3 +107,20 @@ def test_a_full_disk_leaves_the_earlier_results(tmp_path, study, samples):
     with pytest.raises(OSError, match="disk"):
         publish(tmp_path, "second", ["metrics.json"], write_on_a_small_disk)
     assert contents(tmp_path) == before
+
+
+def test_a_map_that_is_open_elsewhere_costs_neither_run(tmp_path, monkeypatch):
+    publish(tmp_path, "first")
+    before, rename = contents(tmp_path), Path.rename
+
+    def as_on_windows(source, target):
+        if source == tmp_path / "classes.tif":
+            raise PermissionError(13, "used by another process", str(source))
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", as_on_windows)
+    with pytest.raises(OSError, match=r"classes\.tif cannot be replaced.*new-results"):
+        publish(tmp_path, "second")
+    (kept,) = tmp_path.glob("new-results-*")
+    assert (kept / "classes.tif").read_text() == "second"
+    assert before.items() <= contents(tmp_path).items()

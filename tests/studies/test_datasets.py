@@ -54,11 +54,23 @@ def test_a_data_set_is_downloaded_once(served):
 
 
 @pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_text("other")])
-def test_a_failed_or_changed_download_is_not_kept(served, spoil):
+def test_a_failed_or_changed_download_is_not_kept(served, spoil, monkeypatch):
+    monkeypatch.setattr(datasets, "RETRIES", 0)
     spoil(served)
     with pytest.raises(DataUnavailable, match=r"(?s)download of .* failed.*LSMLIB_DATA"):
         dataset_study(NAME)
     assert not downloaded()
+
+
+def test_a_busy_server_is_asked_again_and_a_damaged_download_is_replaced(served, monkeypatch):
+    answers, handler = iter([503]), http.server.SimpleHTTPRequestHandler
+    serve = handler.do_GET
+    monkeypatch.setattr(
+        handler, "do_GET", lambda self: self.send_error(503) if next(answers, 0) else serve(self)
+    )
+    (file,) = datasets.dataset_files(NAME).values()
+    file.write_bytes(b"a")
+    assert datasets.dataset_files(NAME)[FILE].read_bytes() == CONTENT
 
 
 def test_offline_uses_only_the_local_folder_and_verifies_it(served, monkeypatch):

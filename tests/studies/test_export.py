@@ -17,6 +17,7 @@ def test_factors_are_written_on_the_dem_with_their_tags(valley):
     rock = {"vector": valley.vector("a.gpkg", valley.halves(), rock=["a", "b"]), "column": "rock"}
     study = valley.load(factors={"坡度": {"terrain": "slope"}, "../rock": rock}, synthetic=True)
     write_factors(study, out := valley.folder / "out")
+    (out / "坡度.tif.ovr").touch()
     paths = write_factors(study, out)
     assert set(out.iterdir()) == set(paths.values()) and paths["坡度"].name == "坡度.tif"
     with rasterio.open(paths["坡度"]) as file:

@@ -100,3 +100,9 @@ def test_a_raster_inventory_with_zeros_says_where_it_looked(hills):
     marks = np.isin(np.arange(160 * 160), hills.cells).reshape(160, 160)
     name = hills.raster("scars.tif", np.where(hills.x < 403_600, marks, np.nan))
     assert hills.load(inventory=name).extrapolated == 40 * 160
+
+
+def test_landslides_in_one_corner_are_refused_by_check(hills):
+    hills.slides((hills.x < 400_600) & (hills.y < 3_400_600), 60)
+    with pytest.raises(InputError, match="all landslides lie in one part"):
+        check_study(hills.write(surveyed="all"))

@@ -1,0 +1,119 @@
+"""However a run ends, it says so in one line, leaves nothing running, and loses nothing."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import psutil
+import pytest
+
+import lsmlib as lsm
+from lsmlib.cli import _value
+from lsmlib.core.folders import PACKAGE
+from lsmlib.runs.display import skill_statement
+from lsmlib.runs.parameters import check_parameters
+
+COMMAND = Path(sys.executable).with_name("lsmlib")
+QUICK = ("-p", "background", "2000", "-p", "folds", "2", "-p", "repeats", "1")
+
+
+def command(*words, **environment):
+    env = {**os.environ, **environment}
+    return subprocess.run([COMMAND, *words], env=env, capture_output=True, text=True)
+
+
+def living(processes):
+    return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="one core starts no workers")
+@pytest.mark.parametrize(
+    ("victim", "number", "words"),
+    [
+        ("command", signal.SIGINT, "interrupted"),
+        ("command", signal.SIGKILL, None),
+        ("kernel", signal.SIGKILL, "memory"),
+    ],
+)
+def test_a_run_that_is_stopped_during_the_folds(planted, tmp_path, victim, number, words):
+    line = [COMMAND, "run", "duwen", "--study", planted(), "--out", tmp_path, "-p", "repeats", "99"]
+    run = psutil.Popen([*line, "-p", "background", "2000"], stderr=subprocess.PIPE, text=True)
+    while run.poll() is None and len(family := run.children(recursive=True)) < 4:
+        time.sleep(0.2)
+    (run if victim == "command" else run.children()[0]).send_signal(number)
+    said = run.communicate()[1].splitlines()
+    for _ in range(150):
+        time.sleep(0.2 * bool(living(family)))
+    assert not living(family) and run.returncode != 0
+    assert not (tmp_path / "metrics.json").exists()
+    assert [words in line for line in said] == [True] * bool(words)
+
+
+def test_a_rerun_keeps_its_inputs_and_drops_stale_sidecars(planted, tmp_path):
+    out, study = tmp_path / "run-José", planted(name="山谷")
+    line = ("run", "duwen", "--out", out, *QUICK, "--study")
+    out.mkdir()
+    for stale in ("susceptibility.tif.ovr", "susceptibility.tif.aux.xml"):
+        (out / stale).touch()
+    done = command(*line, study, PYTHONIOENCODING="ascii")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert not list(out.glob("susceptibility.tif.*"))
+    (cell,) = (
+        c
+        for c in nbformat.read(out / "report.ipynb", 4).cells
+        if c.source.startswith("# Parameters\n")
+    )
+    exec(cell.source, found := {})
+    assert found["output_dir"] == str(out)
+
+    before = (out / "classes.tif").read_bytes()
+    entries = {"zones": str(out / "classes.tif"), "surveyed": "all"}
+    assert "classes.tif is an input" in command(*line, planted(**entries)).stderr
+    assert (out / "classes.tif").read_bytes() == before
+
+
+def test_an_installation_that_can_write_nowhere_runs(planted, tmp_path):
+    """A file in a folder's place stops even root."""
+    shutil.copytree(PACKAGE, tmp_path / "lsmlib", ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in (tmp_path / "lsmlib").glob("**/"):
+        (folder / "__pycache__").touch()
+    (tmp_path / "home").touch()
+    script = "from lsmlib.studies.load import *; import sys; print(load_study(sys.argv[1]))"
+    study = planted(factors={"slope": {"terrain": "slope"}})
+    line, home = [sys.executable, "-c", script, study], {"HOME": str(tmp_path / "home")}
+    done = subprocess.run(line, cwd=tmp_path, env=home, capture_output=True, text=True)
+    assert "400 landslides" in done.stdout, done.stderr
+
+
+def test_numbers_on_the_command_line():
+    assert [_value("a", text) for text in ("1e-3", "[1e3, 2]", "gain", "None")] == [
+        *(0.001, [1000, 2], "gain", None)
+    ]
+
+
+def test_sizes_without_end_are_refused(planted):
+    with pytest.raises(lsm.InputError, match="penalty cannot be"):
+        check_parameters("wushan", {"penalty": 1e12})
+    study = planted(factors={"a": {"density_of": "copy.csv", "radius": 1e200}})
+    shutil.copy(study.with_name("slides.csv"), study.with_name("copy.csv"))
+    with pytest.raises(lsm.InputError, match="over the limit"):
+        lsm.open_study(study)
+
+
+def test_a_map_that_runs_backwards_is_called_so():
+    assert "worse than a coin" in skill_statement(0.38, 0.31, 0.44)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_road"),
+    [("broadleaf", False), ("dist_railroad", False), ("DistRoads", True), ("道路距离", True)],
+)
+def test_roads_are_found_by_whole_words(planted, name, is_road):
+    study = planted(factors={name: {"distance_to": "a.csv"}}, surveyed="all")
+    study.with_name("a.csv").write_text("x,y\n401000,3398000\n")
+    assert (lsm.road_factor(lsm.open_study(study)) == name) == is_road
