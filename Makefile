@@ -1,45 +1,46 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-READY := .venv/.ready
+# A command installs only the extra that it needs, at the locked versions.
+WITH := .venv/.with
 
 .PHONY: book test setup lab bench verdicts matrix site-test lock
 
-book: $(READY)
+book: $(WITH)-book
 	$(BIN)/jupyter-book build --warningiserror --keep-going .
 
-test: $(READY)
+test: $(WITH)-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python tests/small_notebooks.py _build/small
 	$(BIN)/pytest -n 2 --dist loadscope -m "not matrix and not site" --nbval --nbval-current-env \
-		_build/small chapters/*/audit.ipynb tests lsmlib
+		--ignore tests/book/test_site.py _build/small chapters/*/audit.ipynb tests lsmlib
 
-setup: $(READY)
+setup: $(WITH)-library
 
-lab: $(READY)
+lab: $(WITH)-lab
 	$(BIN)/jupyter-lab chapters
 
-bench: $(READY)
+bench: $(WITH)-bench
 	$(BIN)/python -m benchmarks $(CASES)
 
-verdicts: $(READY)
+verdicts: $(WITH)-library
 	$(BIN)/python -m lsmlib.claims
 	$(BIN)/python -m lsmlib.book.readme
 
 # Every notebook on every real data set. ONLY=covering runs each of either at least once.
-matrix: $(READY)
-	$(BIN)/pytest -n 2 -m matrix -k "$(ONLY)" tests
+matrix: $(WITH)-test
+	$(BIN)/pytest -n 2 -m matrix -k "$(ONLY)" --ignore tests/book/test_site.py tests
 
-site-test: $(READY)
-	$(BIN)/pytest -m site tests
+site-test: $(WITH)-test $(WITH)-site
+	$(BIN)/pytest -m site tests/book/test_site.py
 
 lock:
 	uv pip compile --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		--quiet pyproject.toml -o requirements.lock
 
-$(READY): requirements.lock pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-deps -r requirements.lock
-	$(BIN)/python -m pip install --quiet --no-deps -e .
+$(WITH)-%: requirements.lock pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock \
+		--editable ".$(if $(filter library,$*),,[$*])"
 	touch $@
