@@ -25,8 +25,8 @@ bench: $(WITH)-bench
 	$(BIN)/python -m benchmarks $(CASES)
 
 verdicts: $(WITH)-library
-	$(BIN)/python -m lsmlib.claims
-	$(BIN)/python -m lsmlib.book.readme
+	$(BIN)/python -m lsmlib.replication.claims
+	$(BIN)/python -m lsmlib.replication.book.readme
 
 # Every notebook on every real data set. ONLY=covering runs each of either at least once.
 matrix: $(WITH)-test

@@ -28,7 +28,7 @@ sphinx:
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
       - sphinx-mathjax-offline
-      - lsmlib.book.extension
+      - lsmlib.replication.book.extension
     html_context: {default_mode: auto}
     html_use_index: false
     nb_execution_raise_on_error: true

@@ -1,9 +1,14 @@
+# isort: skip_file
 from .catalog import open_study
 from .core.errors import InputError
 from .core.factor import Factor
 from .core.grid import Grid
 from .core.published import published_table
 from .core.study import Study
+from .factors.hydrology import flow_accumulation, spi, sti, twi
+from .factors.terrain import aspect, curvature, plan_curvature, profile_curvature
+from .factors.terrain import relief, roughness, slope, tpi
+from .maps.files import write_maps
 from .maps.levels import ClassMap, class_tables, classes_by_share, natural_classes
 from .maps.surface import Surface, predict_maps
 from .maps.trust import Applicability, disagreement_map, spatial_resamples, uncertainty_maps
@@ -13,45 +18,28 @@ from .models.linear import Additive, Logistic
 from .models.networks import BackPropagation, BoostedPerceptron, Perceptron, RadialBasisNetwork
 from .models.trees import BoostedTrees, Forest, PrunedTree, TunedForest
 from .models.vectors import SupportVectors
-from .papers.contest import PAPERS, contest_entries
-from .papers.entry import our_entry, terrain_at_scales
-from .plots.charts import (
-    plot_bars,
-    plot_curves,
-    plot_elimination,
-    plot_estimates,
-    plot_interactions,
-    plot_matrix,
-    plot_rankings,
-    plot_reliability,
-)
+from .plots.charts import plot_bars, plot_curves, plot_elimination, plot_estimates
+from .plots.charts import plot_interactions, plot_matrix, plot_rankings, plot_reliability
 from .plots.maps import plot_classes, plot_folds, plot_layers, plot_study, plot_surfaces, plot_zones
 from .plots.responses import plot_responses, plot_shap, plot_smoothing
-from .runs.display import listing, say, show_figure, show_table
-from .runs.run import Run
-from .runs.summary import show_explorer, show_summary
+from .replication.papers.base import Paper
+from .replication.papers.compare import contest_entries
+from .replication.papers.entry import our_entry, terrain_at_scales
+from .replication.papers.registry import PAPERS, paper
+from .replication.runs.display import listing, say, show_figure, show_steps, show_table
+from .replication.runs.run import Run
+from .replication.runs.summary import show_explorer, show_summary
 from .sampling.balance import Balance, RejectFalseNegatives
-from .sampling.derived import (
-    MEAN_RAIN,
-    NOISE,
-    OWN_RAIN,
-    with_clustered_zones,
-    with_noise,
-    with_rain,
-)
+from .sampling.derived import MEAN_RAIN, NOISE, OWN_RAIN
+from .sampling.derived import with_clustered_zones, with_noise, with_rain
 from .sampling.encoding import Encode
 from .sampling.samples import Samples, draw_samples, move_landslides
 from .sampling.splits import first_later_year, make_folds, split, split_by_year
 from .sampling.squares import grid_squares, why_no_squares
 from .scores.checks import nearness, reliability, road_factor, slope_factor, winner_estimate
 from .scores.curves import area_table, by_zone, confusion_table, roc_curves, score_models
-from .scores.explain import (
-    fold_importance,
-    impurity_importance,
-    permutation_importance,
-    response_curves,
-    shap_values,
-)
+from .scores.explain import fold_importance, impurity_importance, permutation_importance
+from .scores.explain import response_curves, shap_values
 from .scores.validation import Validation, cross_validate
 from .screening.classes import Classes
 from .screening.detector import DetectorScreen
@@ -68,144 +56,34 @@ from .statistics.information import gain_ratio, information_gain
 from .statistics.interaction import interaction_detector, interaction_test
 from .statistics.ranking import fold_estimate, roc_area
 from .statistics.weighted_q import weighted_q
-from .statistics.weights import (
-    frequency_ratio,
-    information_value,
-    statistical_index,
-    weights_of_evidence,
-)
+from .statistics.weights import frequency_ratio, information_value
+from .statistics.weights import statistical_index, weights_of_evidence
 
-__all__ = [
-    "KERNELS",
-    "MEAN_RAIN",
-    "NOISE",
-    "OWN_RAIN",
-    "PAPERS",
-    "AddZone",
-    "Additive",
-    "Applicability",
-    "BackPropagation",
-    "Balance",
-    "BestOf",
-    "Blend",
-    "BoostedPerceptron",
-    "BoostedTrees",
-    "ByZone",
-    "ClassMap",
-    "ClassWeights",
-    "Classes",
-    "CollinearityScreen",
-    "DetectorScreen",
-    "Encode",
-    "Factor",
-    "Forest",
-    "GainElimination",
-    "Grid",
-    "InputError",
-    "Keep",
-    "Logistic",
-    "Perceptron",
-    "PrunedTree",
-    "RadialBasisNetwork",
-    "RecursiveElimination",
-    "RejectFalseNegatives",
-    "Run",
-    "Samples",
-    "SmoothedWeights",
-    "Study",
-    "SupportVectors",
-    "Surface",
-    "Tuned",
-    "TunedForest",
-    "Validation",
-    "WeightedScreen",
-    "area_table",
-    "best_classes",
-    "by_zone",
-    "class_tables",
-    "classes_by_share",
-    "classify",
-    "confusion_table",
-    "contest_entries",
-    "cross_validate",
-    "detect_on_squares",
-    "detect_rain",
-    "disagreement_map",
-    "draw_samples",
-    "ecological_detector",
-    "equal_interval_breaks",
-    "factor_detector",
-    "first_later_year",
-    "fit_models",
-    "fold_estimate",
-    "fold_importance",
-    "frequency_ratio",
-    "gain_ratio",
-    "grid_squares",
-    "impurity_importance",
-    "information_gain",
-    "information_value",
-    "interaction_detector",
-    "interaction_test",
-    "listing",
-    "make_folds",
-    "move_landslides",
-    "natural_breaks",
-    "natural_classes",
-    "nearness",
-    "open_study",
-    "our_entry",
-    "permutation_importance",
-    "pipeline",
-    "plot_bars",
-    "plot_classes",
-    "plot_curves",
-    "plot_elimination",
-    "plot_estimates",
-    "plot_folds",
-    "plot_interactions",
-    "plot_layers",
-    "plot_matrix",
-    "plot_rankings",
-    "plot_reliability",
-    "plot_responses",
-    "plot_shap",
-    "plot_smoothing",
-    "plot_study",
-    "plot_surfaces",
-    "plot_zones",
-    "predict_maps",
-    "published_table",
-    "quantile_breaks",
-    "rank_stability",
-    "reliability",
-    "response_curves",
-    "risk_detector",
-    "road_factor",
-    "roc_area",
-    "roc_curves",
-    "say",
-    "score_models",
-    "selected_factors",
-    "shap_values",
-    "show_explorer",
-    "show_figure",
-    "show_summary",
-    "show_table",
-    "slope_factor",
-    "spatial_resamples",
-    "split",
-    "split_by_year",
-    "statistical_index",
-    "susceptibility",
-    "terrain_at_scales",
-    "uncertainty_maps",
-    "variance_inflation",
-    "weighted_q",
-    "weights_of_evidence",
-    "why_no_squares",
-    "winner_estimate",
-    "with_clustered_zones",
-    "with_noise",
-    "with_rain",
-]
+__all__ = [  # noqa: RUF022
+    "AddZone", "Additive", "Applicability", "BackPropagation", "Balance", "BestOf", "Blend",
+    "BoostedPerceptron", "BoostedTrees", "ByZone", "ClassMap", "ClassWeights", "Classes",
+    "CollinearityScreen", "DetectorScreen", "Encode", "Factor", "Forest", "GainElimination", "Grid",
+    "InputError", "KERNELS", "Keep", "Logistic", "MEAN_RAIN", "NOISE", "OWN_RAIN", "PAPERS",
+    "Paper", "Perceptron", "PrunedTree", "RadialBasisNetwork", "RecursiveElimination",
+    "RejectFalseNegatives", "Run", "Samples", "SmoothedWeights", "Study", "SupportVectors",
+    "Surface", "Tuned", "TunedForest", "Validation", "WeightedScreen", "area_table", "aspect",
+    "best_classes", "by_zone", "class_tables", "classes_by_share", "classify", "confusion_table",
+    "contest_entries", "cross_validate", "curvature", "detect_on_squares", "detect_rain",
+    "disagreement_map", "draw_samples", "ecological_detector", "equal_interval_breaks",
+    "factor_detector", "first_later_year", "fit_models", "flow_accumulation", "fold_estimate",
+    "fold_importance", "frequency_ratio", "gain_ratio", "grid_squares", "impurity_importance",
+    "information_gain", "information_value", "interaction_detector", "interaction_test", "listing",
+    "make_folds", "move_landslides", "natural_breaks", "natural_classes", "nearness", "open_study",
+    "our_entry", "paper", "permutation_importance", "pipeline", "plan_curvature", "plot_bars",
+    "plot_classes", "plot_curves", "plot_elimination", "plot_estimates", "plot_folds",
+    "plot_interactions", "plot_layers", "plot_matrix", "plot_rankings", "plot_reliability",
+    "plot_responses", "plot_shap", "plot_smoothing", "plot_study", "plot_surfaces", "plot_zones",
+    "predict_maps", "profile_curvature", "published_table", "quantile_breaks", "rank_stability",
+    "reliability", "relief", "response_curves", "risk_detector", "road_factor", "roc_area",
+    "roc_curves", "roughness", "say", "score_models", "selected_factors", "shap_values",
+    "show_explorer", "show_figure", "show_steps", "show_summary", "show_table", "slope",
+    "slope_factor", "spatial_resamples", "spi", "split", "split_by_year", "statistical_index",
+    "sti", "susceptibility", "terrain_at_scales", "tpi", "twi", "uncertainty_maps",
+    "variance_inflation", "weighted_q", "weights_of_evidence", "why_no_squares", "winner_estimate",
+    "with_clustered_zones", "with_noise", "with_rain", "write_maps",
+]  # fmt: skip

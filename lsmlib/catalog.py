@@ -14,7 +14,7 @@ from lsmlib.twins.write import TWINS, twin_study
 def study_file(study: str | Path, size: str = "paper", seed: int = 0) -> Path:
     """Return the study file behind a name or path, building or fetching it if need be."""
     name = str(study)
-    twins = {f"synthetic:{twin}": twin for twin in TWINS}
+    twins = {f"synthetic:{twin}": twin for twin in TWINS} | {"synthetic": "duwen"}
     if name in twins:
         return twin_study(twins[name], size, seed)
     if name in DATASETS:

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from lsmlib.core.errors import KILLED, InputError
-from lsmlib.core.folders import CHAPTERS
+from lsmlib.replication.papers.registry import CHAPTER_NAMES
 
 app = typer.Typer(
     help="Landslide susceptibility from a DEM and an inventory.",
@@ -22,7 +22,6 @@ app = typer.Typer(
 )
 STUDY_HELP = "A study file, a real data set's name, or a twin's, as synthetic:duwen."
 Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
-CHAPTER_NAMES = sorted(path.parent.name for path in CHAPTERS.glob("*/method.ipynb"))
 TEXT_PARAMETERS = ("study", "output_dir", "scheduler", "road_factor")
 
 
@@ -55,17 +54,17 @@ def check(
 ) -> None:
     """Report all of a study's problems, or count its landslides and draw them on the DEM."""
     from lsmlib.catalog import study_file
-    from lsmlib.plots.maps import plot_check
-    from lsmlib.runs.display import png_of
-    from lsmlib.runs.run import default_folder, study_name
+    from lsmlib.plots.maps import plot_study
+    from lsmlib.replication.runs.display import png_of
+    from lsmlib.replication.runs.run import default_folder
     from lsmlib.studies.check import check_study
 
-    found = check_study(study_file(study_name("duwen", study)))
-    folder = out or default_folder("check", found.name)
+    found = check_study(study_file(study))
+    folder = out or default_folder("check", found.study.name)
     folder.mkdir(parents=True, exist_ok=True)
     picture = folder / "lsmlib-check.png"
     partial = picture.with_suffix(".partial")
-    partial.write_bytes(png_of(plot_check(found)))
+    partial.write_bytes(png_of(plot_study(found.study)))
     print(f"{found}\nSee that the landslides lie right: {partial.replace(picture)}")
 
 
@@ -73,10 +72,9 @@ def check(
 def factors(study: Study, out: Annotated[Path, typer.Option(help="The folder to fill.")]) -> None:
     """Write each factor as OUT/NAME.tif, on the study's grid."""
     from lsmlib.catalog import open_study
-    from lsmlib.runs.run import study_name
-    from lsmlib.studies.export import write_factors
+    from lsmlib.maps.export import write_factors
 
-    opened = open_study(study_name("duwen", study))
+    opened = open_study(study)
     write_factors(opened, out)
     print(f"Wrote {len(opened.factors)} factors to {out}.")
 
@@ -84,15 +82,15 @@ def factors(study: Study, out: Annotated[Path, typer.Option(help="The folder to 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     context: typer.Context,
-    chapter: Annotated[str, typer.Argument(help=", ".join(CHAPTER_NAMES))],
+    chapter: Annotated[str, typer.Argument(help=f"{', '.join(CHAPTER_NAMES)}, or a notebook.")],
     study: Annotated[str | None, typer.Option(help=STUDY_HELP)] = None,
     out: Annotated[str | None, typer.Option(help="Where results go.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same result.")] = None,
 ) -> None:
     """Run a chapter's method on a study. Set any other parameter with -p NAME VALUE."""
-    from lsmlib.runs.display import skill_statement
-    from lsmlib.runs.execute import execute_chapter
-    from lsmlib.runs.records import map_skill
+    from lsmlib.replication.runs.display import skill_statement
+    from lsmlib.replication.runs.execute import execute_chapter
+    from lsmlib.replication.runs.records import map_skill
 
     options = {"study": study, "output_dir": out, "seed": seed}
     given = {name: value for name, value in options.items() if value is not None}

@@ -116,7 +116,9 @@ class Transformer(TransformerMixin, Step):
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Return the new table, with the index of ``X``."""
-        return self._transform(self._known_input(X))
+        table = self._transform(self._known_input(X))
+        table.attrs.setdefault("factors", {})
+        return table
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         raise NotImplementedError

@@ -1,9 +1,12 @@
 """What a factor is, and how a table of samples carries that knowledge."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import pandas as pd
+
+from lsmlib.core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,25 @@ class Factor:
 
 
 def factors_of(table: pd.DataFrame) -> dict[str, Factor]:
-    """Return each column's meaning: from ``table.attrs["factors"]``, or else from its dtype."""
+    """Return each column's meaning: from ``table.attrs["factors"]``, or else from its contents."""
+    if "factors" not in table.attrs and {"cell", "group"} <= set(table.index.names):
+        raise InputError(
+            "These samples have lost what their factors mean, as after a join, so an aspect would "
+            'pass for a plain number. Restore it: `X.attrs["factors"] = study.factors`.'
+        )
     known = table.attrs.get("factors", {})
-    return {name: known.get(name) or _from_dtype(dtype) for name, dtype in table.dtypes.items()}
+    return {name: known.get(name) or _from_contents(table[name]) for name in table.columns}
 
 
-def _from_dtype(dtype: Any) -> Factor:
-    if isinstance(dtype, pd.CategoricalDtype):
-        return Factor("categorical", categories=tuple(map(str, dtype.categories)))
-    return Factor()
+def is_named_aspect(*names: str) -> bool:
+    """Tell whether one of a factor's names says that it is the aspect."""
+    return any(re.search(r"(?<![a-z])aspect(?![a-z])|坡向", name.lower()) for name in names)
+
+
+def _from_contents(column: pd.Series) -> Factor:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return Factor("categorical", categories=tuple(map(str, column.cat.categories)))
+    is_bearing = (
+        is_named_aspect(str(column.name)) and column.min() >= 0 and 180 < column.max() <= 360
+    )
+    return Factor("circular", "°") if is_bearing else Factor()

@@ -1,11 +1,12 @@
 """An array on disk that is read in parts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 
 @dataclass(frozen=True)
@@ -37,3 +38,13 @@ def append_to_layer(path: Path, shape: tuple[int, ...], part: NDArray) -> Layer:
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path.parent)) from None
     return Layer(path)
+
+
+def write_layer(
+    layer: Layer, shape: tuple[int, ...], bands: Iterable[NDArray], dtype: DTypeLike = np.float32
+) -> Layer:
+    """Write a layer anew from its bands of rows, and return it."""
+    layer.path.unlink(missing_ok=True)
+    for band in bands:
+        append_to_layer(layer.path, shape, np.asarray(band, dtype))
+    return layer

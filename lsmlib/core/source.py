@@ -9,6 +9,7 @@ from pathlib import Path
 from lsmlib.core.folders import PACKAGE
 
 _IMPORT = re.compile(r"^\s*from (lsmlib[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_PUBLIC, _STUB = re.compile(r"\blsm\.(\w+)"), (PACKAGE / "__init__.pyi").read_text("utf-8")
 _COMPUTING = ("numpy", "scipy", "pandas", "rasterio", "pyproj", "shapely", "pyogrio", "chardet")
 
 
@@ -33,6 +34,11 @@ def _imported(modules: tuple[str, ...]) -> set[Path]:
         path = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
         if path not in found and path.is_file():
             found.add(path)
-            for module, names in _IMPORT.findall(path.read_text("utf-8")):
+            text = path.read_text("utf-8")
+            public = (
+                rf"from \.([\w.]+) import (?:\([^)]*|.*)\b{n}\b" for n in set(_PUBLIC.findall(text))
+            )
+            waiting += [f"lsmlib.{m}" for name in public for m in re.findall(name, _STUB)]
+            for module, names in _IMPORT.findall(text):
                 waiting += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
     return found

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from pyproj import CRS
 
 from lsmlib.core.factor import Factor
-from lsmlib.core.grid import TILE, WINDOW_CELLS, Grid
+from lsmlib.core.grid import WINDOW_CELLS, Grid
 from lsmlib.core.layer import Layer
+from lsmlib.core.units import Units
 
 OUTSIDE, MAPPED, NO_DATA = 0, 1, 2
 
@@ -24,10 +25,8 @@ class Study:
     ----------
     name, synthetic
         What results are labelled with.
-    crs
-        The metric reference system of the grid, or of ``points``.
-    grid, points
-        A raster study has a grid. A table study has x and y of each row instead.
+    crs, units
+        The metric reference system, and the mapping units: a grid's cells, or a table's points.
     factors, layers
         Each factor's meaning, and its float32 values.
     status
@@ -41,8 +40,8 @@ class Study:
         coordinates, share a group, and a group is never split.
     footprints
         ``landslide`` and ``cell`` for every mapped cell that a used landslide covers.
-    dropped
-        How many landslides were dropped, by reason.
+    dropped, lost
+        How many landslides were dropped, by reason; and x and y of those that have a place.
     surveyed, extrapolated
         True where landslides were sought, or None if that is everywhere; and the number of
         mapped cells elsewhere, which give no sample and enter no score.
@@ -66,7 +65,7 @@ class Study:
 
     name: str
     crs: CRS
-    grid: Grid | None
+    units: Units
     factors: dict[str, Factor]
     layers: dict[str, Layer]
     status: Layer
@@ -74,8 +73,8 @@ class Study:
     landslides: pd.DataFrame
     footprints: pd.DataFrame
     dropped: dict[str, int] = field(default_factory=dict)
+    lost: list[list[float]] = field(default_factory=list)
     synthetic: bool = False
-    points: NDArray | None = None
     surveyed: Layer | None = None
     extrapolated: int = 0
     elevation: Layer | None = None
@@ -96,11 +95,21 @@ class Study:
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of every layer."""
-        return self.grid.shape if self.grid else (len(np.asarray(self.points)),)
+        return self.units.shape
+
+    @property
+    def grid(self) -> Grid | None:
+        """The grid, if the units are cells."""
+        return getattr(self.units, "grid", None)
+
+    @property
+    def points(self) -> NDArray | None:
+        """x and y of each row, if the units are a table's."""
+        return getattr(self.units, "points", None)
 
     def coordinates(self, cells: NDArray) -> NDArray:
         """Return x and y of the cells in metres, one row a cell."""
-        return self.grid.centres(cells) if self.grid else np.asarray(self.points)[cells]
+        return self.units.places(cells)
 
     def table(self, cells: NDArray, names: Sequence[str] | None = None) -> pd.DataFrame:
         """Return the factors at mapped cells, with categories as pandas categoricals."""
@@ -116,10 +125,7 @@ class Study:
 
     def windows(self, cells: int = WINDOW_CELLS) -> Iterator[slice]:
         """Yield the bands of rows in which the study is read and mapped."""
-        if self.grid:
-            yield from self.grid.windows(cells)
-        else:
-            yield from (slice(start, start + cells) for start in range(0, self.shape[0], cells))
+        return self.units.windows(cells)
 
     def surveyed_cells(self, window: slice) -> NDArray:
         """Return a window's mapped cells in which landslides were sought."""
@@ -128,12 +134,4 @@ class Study:
 
     def mapped_cells(self, window: slice) -> NDArray:
         """Return a window's mapped cells, tile by tile, so that neighbours stay together."""
-        mapped = self.status[window] == MAPPED
-        if not self.grid:
-            return np.flatnonzero(mapped) + window.start
-        rows, width = mapped.shape
-        cells = np.full((-(-rows // TILE) * TILE, -(-width // TILE) * TILE), -1, np.int64)
-        numbers = np.arange(mapped.size).reshape(mapped.shape) + window.start * width
-        cells[:rows, :width] = np.where(mapped, numbers, -1)
-        tiled = cells.reshape(-1, TILE, cells.shape[1] // TILE, TILE).swapaxes(1, 2).ravel()
-        return tiled[tiled >= 0]
+        return self.units.chosen(window, self.status[window] == MAPPED)

@@ -26,7 +26,7 @@ def scan_folder(folder: Path) -> list[Found]:
     parts = set()
     for path in data:
         with suppress(InputError):
-            parts |= {part.resolve() for part in files_of(path)[1:]}
+            parts |= {part.resolve() for part in files_of(path) if part != path}
     found = []
     for path in (path for path in paths if path.resolve() not in parts):
         entry = Found((path.relative_to(folder).as_posix(),), path.stem)

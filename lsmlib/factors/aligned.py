@@ -8,9 +8,9 @@ import shapely
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
-from lsmlib.core.layer import Layer
+from lsmlib.core.layer import Layer, append_to_layer, write_layer
 from lsmlib.factors.shapes import burn, simple_parts
-from lsmlib.factors.store import Store, Stored, layer_writer, write_layer
+from lsmlib.factors.store import Store, Stored
 from lsmlib.inputs.class_names import class_names
 from lsmlib.inputs.entries import Source
 from lsmlib.inputs.fills import refuse_filled_classes, refuse_filled_measurements
@@ -52,14 +52,10 @@ def circular_layer(store: Store, raster: Raster) -> Stored:
 
     def fill(stored: Stored) -> None:
         refuse_filled_measurements(raster, store.grid, flat=-1)
-        with (
-            layer_writer(stored.values, store.grid.shape) as append,
-            layer_writer(Layer(stored.folder / "gaps.npy"), store.grid.shape, bool) as append_gaps,
-        ):
-            for band in read_onto(raster, store.grid, "nearest"):
-                refuse_unless_bearings(str(raster), band)
-                append_gaps(np.isnan(band))
-                append(as_bearings(band))
+        for band in read_onto(raster, store.grid, "nearest"):
+            refuse_unless_bearings(str(raster), band)
+            append_to_layer(stored.folder / "gaps.npy", store.grid.shape, np.isnan(band))
+            append_to_layer(stored.values.path, store.grid.shape, as_bearings(band))
 
     return store.build(("circular", raster.sources), fill)
 

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
+from lsmlib.core.layer import write_layer
 from lsmlib.factors import hydrology, terrain
 from lsmlib.factors.bedding import BEDDING_CLASSES, bedding_structure
 from lsmlib.factors.distance import distance_to_segments
 from lsmlib.factors.kriging import fit_kriging
-from lsmlib.factors.store import Store, Stored, write_layer
+from lsmlib.factors.store import Store, Stored
 from lsmlib.inputs.level import MARGIN, Level
 from lsmlib.inputs.site import BAND_CELLS, band_of
 

@@ -13,7 +13,7 @@ import shapely
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
-from lsmlib.core.factor import Factor
+from lsmlib.core.factor import Factor, is_named_aspect
 from lsmlib.factors import aligned, derived
 from lsmlib.factors.density import are_lines, density_bands
 from lsmlib.factors.distance import distance_bands
@@ -28,7 +28,7 @@ from lsmlib.inputs.problems import Problems
 from lsmlib.inputs.rasters import open_raster
 from lsmlib.inputs.resampling import sample_values
 from lsmlib.inputs.site import Site
-from lsmlib.inputs.values import holds_bearings, is_named_aspect, refuse_unless_classes
+from lsmlib.inputs.values import holds_bearings, refuse_unless_classes
 
 MIN_GAUGES, MAX_GAUGES = 4, 3000
 MAX_RADIUS_CELLS, MAX_DENSITY_CELLS = 1000, 20_000
@@ -55,7 +55,7 @@ class Ground:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class LayerPlan:
     """A factor's meaning, and how to make its layer.
 
     ``prepare`` does all that can fail or leave gaps. It returns the layer, or, for a costly
@@ -67,14 +67,14 @@ class Recipe:
     notes: tuple[str, ...] = ()
 
 
-def study_recipes(file: StudyFile, problems: Problems) -> dict[Part, Recipe]:
+def study_recipes(file: StudyFile, problems: Problems) -> dict[Part, LayerPlan]:
     """Return the recipe of each of a study's layers, and note the faults of the others."""
     planned = {}
     for name, entry in file.factors.items():
         if entry.kind != "column":
             with problems.gathered():
                 planned["factor", name] = factor_recipe(name, entry)
-    makers: dict[str, Callable[..., Recipe]] = {"boundary": area_recipe, "surveyed": area_recipe}
+    makers: dict[str, Callable[..., LayerPlan]] = {"boundary": area_recipe, "surveyed": area_recipe}
     makers |= {"zones": zones_recipe, "truth": _truth}
     for role, make in makers.items():
         if isinstance(source := getattr(file, role), Source):
@@ -86,7 +86,7 @@ def study_recipes(file: StudyFile, problems: Problems) -> dict[Part, Recipe]:
     return planned
 
 
-def factor_recipe(name: str, entry: FactorEntry) -> Recipe:
+def factor_recipe(name: str, entry: FactorEntry) -> LayerPlan:
     """Return the recipe for one of a study file's factors."""
     if entry.terrain:
         recipe = _terrain(name, entry.terrain, entry)
@@ -112,7 +112,7 @@ def factor_recipe(name: str, entry: FactorEntry) -> Recipe:
     return replace(recipe, factor=factor)
 
 
-def zones_recipe(zones: Zones) -> Recipe:
+def zones_recipe(zones: Zones) -> LayerPlan:
     """Return the recipe for the zones."""
     if is_raster(zones.path):
         return _classes((zones,), zones.names)
@@ -121,11 +121,11 @@ def zones_recipe(zones: Zones) -> Recipe:
     return _vector(zones, zones.column, True, zones.names)
 
 
-def area_recipe(source: Source) -> Recipe:
+def area_recipe(source: Source) -> LayerPlan:
     """Return the recipe for a layer that is 1 inside an area and NaN outside."""
     if is_raster(source.path):
         raster = open_raster(source)
-        return Recipe(Factor(), lambda ground: aligned.mask_layer(ground.store, raster))
+        return LayerPlan(Factor(), lambda ground: aligned.mask_layer(ground.store, raster))
     features = read_features(source)
     areas = enclosed(features.geometries)
     if not len(areas) or not is_closed(features.geometries, areas):
@@ -133,16 +133,16 @@ def area_recipe(source: Source) -> Recipe:
             f"{source} encloses no area, or not all. Give polygons, or close its lines."
         )
     features = replace(features, geometries=areas)
-    return Recipe(Factor(), partial(_polygons, features, (), np.ones(len(areas)), ()))
+    return LayerPlan(Factor(), partial(_polygons, features, (), np.ones(len(areas)), ()))
 
 
-def continuous_recipe(*sources: Source) -> Recipe:
+def continuous_recipe(*sources: Source) -> LayerPlan:
     """Return the recipe for a raster of measurements."""
     raster = open_raster(*sources)
-    return Recipe(Factor(), lambda ground: aligned.continuous_layer(ground.store, raster))
+    return LayerPlan(Factor(), lambda ground: aligned.continuous_layer(ground.store, raster))
 
 
-def rain_recipes(rain: Rain) -> dict[int, Recipe]:
+def rain_recipes(rain: Rain) -> dict[int, LayerPlan]:
     """Return a recipe for each year's kriged rain."""
     features = read_features(rain.gauges, [rain.column, rain.year])
     values = columns.numbers(features.table, rain.column)
@@ -157,11 +157,11 @@ def rain_recipes(rain: Rain) -> dict[int, Recipe]:
     }
 
 
-def _truth(source: Source) -> Recipe:
+def _truth(source: Source) -> LayerPlan:
     return continuous_recipe(source.model_copy(update={"nodata": (*source.nodata, np.nan)}))
 
 
-def _terrain(name: str, kind: str, entry: FactorEntry) -> Recipe:
+def _terrain(name: str, kind: str, entry: FactorEntry) -> LayerPlan:
     def prepare(ground: Ground) -> Stored | Callable[[], Stored]:
         store, dem = ground.store, ground.dem
         assert dem
@@ -175,7 +175,7 @@ def _terrain(name: str, kind: str, entry: FactorEntry) -> Recipe:
         return partial(derived.terrain_layer, store, dem, kind, entry.radius)
 
     factor = Factor("circular" if kind == "aspect" else "continuous", _UNITS.get(kind, ""))
-    return Recipe(factor, prepare)
+    return LayerPlan(factor, prepare)
 
 
 def _refuse_wide(what: str, radius: float, store: Store, cells: int) -> None:
@@ -186,7 +186,7 @@ def _refuse_wide(what: str, radius: float, store: Store, cells: int) -> None:
         )
 
 
-def _raster(name: str, sources: tuple[Source, ...], entry: FactorEntry) -> Recipe:
+def _raster(name: str, sources: tuple[Source, ...], entry: FactorEntry) -> LayerPlan:
     if entry.categorical or entry.names:
         return _classes(sources, entry.names)
     raster, circular = open_raster(*sources), entry.circular
@@ -194,17 +194,17 @@ def _raster(name: str, sources: tuple[Source, ...], entry: FactorEntry) -> Recip
         circular = holds_bearings(str(raster), sample_values(raster)[0])
     if not circular:
         return continuous_recipe(*sources)
-    return Recipe(Factor("circular", "°"), lambda g: aligned.circular_layer(g.store, raster))
+    return LayerPlan(Factor("circular", "°"), lambda g: aligned.circular_layer(g.store, raster))
 
 
-def _classes(sources: tuple[Source, ...], names: dict[str, str]) -> Recipe:
+def _classes(sources: tuple[Source, ...], names: dict[str, str]) -> LayerPlan:
     raster = open_raster(*sources)
-    return Recipe(
+    return LayerPlan(
         Factor("categorical"), lambda g: aligned.categorical_layer(g.store, raster, names)
     )
 
 
-def _vector(source: Source, column: str, categorical: bool, names: dict[str, str]) -> Recipe:
+def _vector(source: Source, column: str, categorical: bool, names: dict[str, str]) -> LayerPlan:
     features = read_features(source, [column])
     if categorical:
         values, categories = columns.classes(features.table, column, names)
@@ -214,7 +214,7 @@ def _vector(source: Source, column: str, categorical: bool, names: dict[str, str
         raise InputError(f"{source}: column {column!r} is empty. Name another.")
     prepare = partial(_polygons, features, (column, categorical, names), values, categories)
     kind = Factor("categorical" if categorical else "continuous")
-    return Recipe(kind, prepare, features.table.notes())
+    return LayerPlan(kind, prepare, features.table.notes())
 
 
 def _polygons(
@@ -237,7 +237,7 @@ def _reach(ground: Ground) -> float:
     return max(_REACH, max(ground.site.grid.shape) * ground.site.grid.cell_size)
 
 
-def _distance(source: Source) -> Recipe:
+def _distance(source: Source) -> LayerPlan:
     features = read_features(source)
 
     def prepare(ground: Ground) -> Stored:
@@ -245,10 +245,10 @@ def _distance(source: Source) -> Recipe:
         bands = partial(distance_bands, geometries, store.grid, store.bands())
         return store.layer(("distance", source, ground.site.dem_crs.to_wkt()), bands)
 
-    return Recipe(Factor(unit="m"), prepare)
+    return LayerPlan(Factor(unit="m"), prepare)
 
 
-def _density(source: Source, radius: float) -> Recipe:
+def _density(source: Source, radius: float) -> LayerPlan:
     features = read_features(source)
 
     def prepare(ground: Ground) -> Stored:
@@ -260,15 +260,17 @@ def _density(source: Source, radius: float) -> Recipe:
         key = ("density", source, radius, ground.site.dem_crs.to_wkt())
         return store.layer(key, bands)
 
-    return Recipe(Factor(unit="km/km²" if are_lines(features.geometries) else "per km²"), prepare)
+    return LayerPlan(
+        Factor(unit="km/km²" if are_lines(features.geometries) else "per km²"), prepare
+    )
 
 
-def _kriged(source: Source, column: str) -> Recipe:
+def _kriged(source: Source, column: str) -> LayerPlan:
     features = read_features(source, [column])
     return _gauges(features, columns.numbers(features.table, column), "")
 
 
-def _gauges(features: Features, values: NDArray, when: str) -> Recipe:
+def _gauges(features: Features, values: NDArray, when: str) -> LayerPlan:
     source = features.table.source
     known = ~np.isnan(values)
     if len(lost := features.table.rows.index[known & shapely.is_missing(features.geometries)]):
@@ -287,10 +289,10 @@ def _gauges(features: Features, values: NDArray, when: str) -> Recipe:
         points, rows = shapely.get_coordinates(centres, return_index=True)
         return partial(derived.kriged_layer, ground.store, points, values[known][rows])
 
-    return Recipe(Factor(), prepare)
+    return LayerPlan(Factor(), prepare)
 
 
-def _bedding(bedding: Bedding) -> Recipe:
+def _bedding(bedding: Bedding) -> LayerPlan:
     dip, direction = (
         open_raster(angle) if isinstance(angle, Source) else angle
         for angle in (bedding.dip, bedding.dip_direction)
@@ -307,4 +309,4 @@ def _bedding(bedding: Bedding) -> Recipe:
             str(bedding.dip),
         )
 
-    return Recipe(Factor("categorical"), prepare)
+    return LayerPlan(Factor("categorical"), prepare)

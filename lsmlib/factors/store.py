@@ -2,16 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from lsmlib.core.cache import cached_folder
 from lsmlib.core.grid import Grid
-from lsmlib.core.layer import Layer
+from lsmlib.core.layer import Layer, write_layer
 from lsmlib.inputs.entries import Entry, Source
 from lsmlib.inputs.site import BAND_CELLS
 
@@ -81,24 +79,3 @@ def fingerprint(value: object, hashes: Hashes) -> object:
     if isinstance(value, tuple):
         return [fingerprint(item, hashes) for item in value]
     return value
-
-
-@contextmanager
-def layer_writer(
-    layer: Layer, shape: tuple[int, ...], dtype: DTypeLike = np.float32
-) -> Iterator[Callable[[NDArray], object]]:
-    """Yield a function that appends rows to a layer's file, so that none stay in memory."""
-    header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
-    with layer.path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, header)
-        yield lambda band: file.write(np.ascontiguousarray(band, dtype).data)
-
-
-def write_layer(
-    layer: Layer, shape: tuple[int, ...], bands: Iterable[NDArray], dtype: DTypeLike = np.float32
-) -> Layer:
-    """Write a layer from its bands of rows, and return it."""
-    with layer_writer(layer, shape, dtype) as append:
-        for band in bands:
-            append(band)
-    return layer

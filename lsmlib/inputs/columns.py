@@ -9,7 +9,6 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from dateutil import parser
 from numpy.typing import NDArray
 
 from lsmlib.inputs.entries import Range
@@ -165,10 +164,7 @@ def _year(date: str) -> float:
         return float(stated.pop()) if len(stated) == 1 else np.nan
     if not (short := re.match(r"\w+[-/. ]+\w+[-/., ]+(\d\d)(?!\d)", date)):
         return np.nan
-    try:
-        parsed = parser.parse(date, dayfirst=True, ignoretz=True)
-    except (ValueError, OverflowError):
-        return np.nan
+    parsed = pd.to_datetime(date, errors="coerce", format="mixed", dayfirst=True)
     if parsed.year % 100 != int(short[1]):
         return np.nan
     return parsed.year - 100 * (parsed.year > pd.Timestamp.now().year)

@@ -192,7 +192,7 @@ class Inventory(Source):
     label: str | None = None
 
 
-class Samples(Inventory):
+class SampleFile(Inventory):
     """A table of landslides and other points, with their factors."""
 
     label: str
@@ -294,7 +294,7 @@ class StudyFile(Entry):
     synthetic: bool = False
     dem: Annotated[tuple[Dem, ...], Several] = ()
     inventory: Annotated[tuple[Inventory, ...], Several] = ()
-    samples: Samples | None = None
+    samples: SampleFile | None = None
     boundary: Source | None = None
     surveyed: Source | Literal["all"] | None = None
     zones: Zones | None = None

@@ -1,12 +1,15 @@
 """The files behind a path: their kind, their text and their hashes."""
 
 import hashlib
+import warnings
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from xml.etree import ElementTree
 
 import chardet
+import rasterio
+from rasterio.errors import RasterioError
 
 from lsmlib.core.errors import InputError
 
@@ -28,8 +31,7 @@ _PARTS = {
     ".mif": (".mid",),
     **dict.fromkeys(TABLES, (".prj",)),
 }
-_RASTER_SIDECARS = (".prj", ".tfw", ".tifw", ".wld", ".jgw", ".pgw", ".hdr", ".sgrd", ".ige")
-_RASTER_ADDITIONS = (".aux.xml", ".vat.dbf", ".vat.cpg", ".msk")
+_ATTRIBUTES = (".vat.dbf", ".vat.cpg")
 
 
 def is_raster(path: Path) -> bool:
@@ -59,41 +61,36 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
 
 def files_of(path: Path) -> list[Path]:
     """Return all files that a reader of ``path`` depends on: sidecars and mosaic tiles too."""
-    found, waiting = {}, [path]
-    for file in waiting:
-        if file.resolve() in found:
-            continue
-        if file.is_dir() or file.suffix.lower() == ".adf":
-            folder = file if file.is_dir() else file.parent
-            found[file.resolve()] = sorted(part for part in folder.iterdir() if part.is_file())
-            continue
-        found[file.resolve()] = [file, *_sidecars(file)]
-        if file.suffix.lower() == ".vrt":
-            waiting += _tiles(file)
-    return [file for files in found.values() for file in files]
+    found = [path]
+    for file in found:
+        if file.is_dir():
+            parts = sorted(file.iterdir())
+        else:
+            endings = _PARTS.get(file.suffix.lower(), [file.suffix + e for e in _ATTRIBUTES])
+            parts = [
+                file.with_name(file.stem + e) for case in endings for e in (case, case.upper())
+            ]
+            parts += _gdal_files(file) if is_raster(file) else []
+        found += [
+            part
+            for part in parts
+            if part.is_file() and not among(found[:1], [part]) and part not in found
+        ]
+    return [file for file in found if file.is_file()]
 
 
-def _sidecars(path: Path) -> list[Path]:
-    additions = [path.suffix + addition for addition in _RASTER_ADDITIONS]
-    endings = _PARTS.get(path.suffix.lower(), (*_RASTER_SIDECARS, *additions))
-    cased = dict.fromkeys(case for ending in endings for case in (ending, ending.upper()))
-    beside = (path.with_name(path.stem + ending) for ending in cased)
-    return [file for file in beside if file.is_file()]
-
-
-def _tiles(mosaic: Path) -> list[Path]:
-    try:
-        elements = list(ElementTree.parse(mosaic).iter())
-    except (OSError, ElementTree.ParseError) as error:
-        raise InputError(f"{mosaic.name} is damaged or truncated: {error}.") from None
-    tiles = [
-        (mosaic.parent if element.get("relativeToVRT") == "1" else Path()) / (element.text or "")
-        for element in elements
-        if element.tag in ("SourceFilename", "SourceDataset")
-    ]
-    if lost := [tile for tile in tiles if not tile.exists()]:
-        raise InputError(f"{mosaic.name}: its tile {lost[0]} is not a local file. Copy it there.")
-    return tiles
+def _gdal_files(path: Path) -> list[Path]:
+    with (
+        suppress(RasterioError),
+        warnings.catch_warnings(action="ignore"),
+        rasterio.open(path) as file,
+    ):
+        if remote := [name for name in file.files if name.startswith("/vsi") or "://" in name]:
+            raise InputError(
+                f"{path.name}: its tile {remote[0]} is not a local file. Copy it here."
+            )
+        return [Path(name) for name in file.files]
+    return []
 
 
 def among(files: Iterable[Path], others: Iterable[Path]) -> list[Path]:

@@ -86,11 +86,6 @@ def refuse_unless_classes(what: str, classes: Collection) -> None:
         )
 
 
-def is_named_aspect(*names: str) -> bool:
-    """Tell whether one of a factor's names says that it is the aspect."""
-    return any(re.search(r"(?<![a-z])aspect(?![a-z])|坡向", name.lower()) for name in names)
-
-
 def holds_bearings(what: str, values: NDArray) -> bool:
     """Tell whether an aspect is in degrees, and refuse one that looks like class codes."""
     values = values[~np.isnan(values)]

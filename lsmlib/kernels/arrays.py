@@ -1,6 +1,7 @@
 """What the kernels ask of the arrays that they are given."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 
@@ -21,3 +22,12 @@ def read_only(array: NDArray) -> NDArray:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def distinct_rows(X: ArrayLike) -> tuple[NDArray, NDArray]:
+    """Return a table's distinct rows in order of first sight, and each row's place among them."""
+    if (table := np.asarray(X)).ndim != 2 or not table.shape[1]:
+        raise ValueError(f"X has shape {table.shape}, but must have rows and columns.")
+    members = pd.DataFrame(table).groupby(list(range(table.shape[1])), sort=False, dropna=False)
+    inverse = members.ngroup().to_numpy()
+    return table[np.unique(inverse, return_index=True)[1]], inverse

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lsmlib.core.compiled import compiled
-from lsmlib.kernels.arrays import as_table, read_only
-from lsmlib.kernels.rows import distinct_rows
+from lsmlib.kernels.arrays import as_table, distinct_rows, read_only
 
 # A block of exponents, ROWS by VECTORS, fits the processor's second cache.
 ROWS, VECTORS = 128, 128

@@ -1,8 +1,7 @@
 """Maps as files that a GIS opens with their colours."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 import geopandas as gpd
@@ -11,6 +10,7 @@ import rasterio
 import rasterio.shutil
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
+from numpy.typing import NDArray
 
 from lsmlib.core.study import MAPPED, Study
 from lsmlib.maps.levels import ClassMap
@@ -29,9 +29,12 @@ STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
 }
 
 
-def write_maps(folder: Path, classes: ClassMap, extra: Mapping[str, Surface]) -> None:
+def write_maps(
+    folder: str | Path, classes: ClassMap, extra: Mapping[str, Surface] | None = None
+) -> None:
     """Write the index, its classes and any further surfaces: GeoTIFFs, or one file of points."""
-    surfaces = {"susceptibility": classes.surface, **extra}
+    surfaces = {"susceptibility": classes.surface, **(extra or {})}
+    (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
     study = classes.surface.study
     if study.grid is None:
         _write_points(folder / "susceptibility.gpkg", classes, surfaces)
@@ -41,28 +44,34 @@ def write_maps(folder: Path, classes: ClassMap, extra: Mapping[str, Surface]) ->
     tags = {"STUDY": study.name, "MODEL": classes.surface.name}
     tags["SYNTHETIC"] = "yes: not a real place" if study.synthetic else "no"
     for name, surface in surfaces.items():
-        _write_raster(folder / f"{name}.tif", study, surface.layer, tags)
+        write_raster(folder / f"{name}.tif", study, surface.layer.__getitem__, tags, (name, ""))
         _write_style(folder / f"{name}.qml", *colour_scale(name, surface))
     tags |= {f"CLASS_{k}": name for k, name in enumerate(classes.names, 1)}
     colours = dict(enumerate(map(tuple, (255 * classes.colours).round().astype(int).tolist()), 1))
-    _write_raster(folder / "classes.tif", study, classes, tags, {0: (0, 0, 0, 0), **colours})
+    colours[0] = (0, 0, 0, 0)
+    write_raster(folder / "classes.tif", study, classes.__getitem__, tags, ("classes", ""), colours)
     _write_class_names(folder / "classes.tif.aux.xml", classes.names)
     _write_class_style(folder / "classes.qml", classes)
 
 
 def colour_scale(kind: str, surface: Surface) -> tuple[str, float, float]:
     """Return the colour map of a kind of surface, and the values at its two ends."""
-    colours, limits = STYLES[kind]
+    colours, limits = STYLES.get(kind, ("viridis", None))
     if limits is None:
         values = surface.values()
         limits = tuple(np.quantile(values[:: max(1, len(values) // 100_000)], [0.005, 0.995]))
     return colours, float(limits[0]), float(limits[1])
 
 
-def _write_raster(
-    path: Path, study: Study, source: Any, tags: Mapping[str, str], colours: dict | None = None
+def write_raster(
+    path: Path,
+    study: Study,
+    values: Callable[[slice], NDArray],
+    tags: Mapping[str, str],
+    band: tuple[str, str],
+    colours: dict | None = None,
 ) -> None:
-    """Write a cloud-optimized GeoTIFF by window. GDAL makes those only as copies."""
+    """Write a cloud-optimized GeoTIFF by window. ``band`` is its name and its unit."""
     grid, plain = study.grid, path.with_suffix(".plain")
     assert grid
     kind = {"dtype": "uint8", "nodata": 0} if colours else {"dtype": "float32", "nodata": np.nan}
@@ -73,9 +82,9 @@ def _write_raster(
             if colours:
                 raster.write_colormap(1, colours)
             for rows in study.windows():
-                raster.write(source[rows], 1, window=((rows.start, rows.stop), (0, grid.width)))
+                raster.write(values(rows), 1, window=((rows.start, rows.stop), (0, grid.width)))
             raster.update_tags(**tags)
-            raster.set_band_description(1, path.stem)
+            raster.descriptions, raster.units = zip(band)
         options = {"compress": "deflate", "level": 1, "bigtiff": "if_safer"}
         rasterio.shutil.copy(
             plain, path, "COG", overview_resampling="nearest", num_threads="all_cpus", **options
@@ -85,7 +94,7 @@ def _write_raster(
         with rasterio.open(path) as raster:
             for rows in study.windows():
                 written = raster.read(1, window=((rows.start, rows.stop), (0, grid.width)))
-                if not np.array_equal(written, source[rows], equal_nan=True):
+                if not np.array_equal(written, values(rows), equal_nan=True):
                     raise OSError(f"{path.name} was not written whole.")
 
 

@@ -69,7 +69,7 @@ class ClassMap:
         In a table it is the rows without a landslide.
         """
         study = self.surface.study
-        if study.grid:
+        if study.units.cover_area:
             return self._count(study.surveyed.__getitem__) if study.surveyed else self.cells
         stable = ~np.isin(np.arange(study.shape[0]), study.landslides["cell"])
         return self._count(stable.__getitem__)
@@ -97,7 +97,7 @@ class ClassMap:
         area, share = (pd.Series(n, index) / n.sum() for n in (ground, found))
         study = self.surface.study
         whole = "share of surveyed area" if study.surveyed else "share of area"
-        whole = whole if study.grid else "share of other rows"
+        whole = whole if study.units.cover_area else "share of other rows"
         columns = {"cells": cells, whole: area, "landslides": found, "share of landslides": share}
         return pd.DataFrame({**columns, "frequency ratio": share / area, "SCAI": area / share})
 

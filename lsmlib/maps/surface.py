@@ -53,7 +53,11 @@ class Surface:
 
         A table has no area, so there the samples' non-landslide rows stand in for it.
         """
-        area = self.values(surveyed=True) if self.study.grid else self.at(samples.background)
+        area = (
+            self.values(surveyed=True)
+            if self.study.units.cover_area
+            else self.at(samples.background)
+        )
         slides = samples.landslides
         return ranking_curve(self.at(slides), area, groups_of(slides.X))
 
@@ -124,7 +128,7 @@ def _read(study: Study, window: slice) -> tuple[NDArray, pd.DataFrame]:
     table = study.table(cells)
     zones = study.zones.take(cells) if study.zones else np.zeros(len(cells), np.int16)
     table.index = pd.Index(zones, name="zone")
-    return cells - window.start * int(np.prod(study.shape[1:])), table
+    return cells - study.units.first(window), table
 
 
 def _compute(task: tuple, item: tuple) -> tuple[NDArray, Mapping[str, NDArray]]:

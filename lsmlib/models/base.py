@@ -75,7 +75,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         values = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
         # Inner folds need the groups and places that a sample table's index holds.
         if isinstance(X, pd.DataFrame) and reset and hasattr(self, "inner"):
-            return pd.DataFrame(values, X.index)
+            table = pd.DataFrame(values, X.index)
+            table.attrs["factors"] = {}
+            return table
         return pd.DataFrame(values) if self._takes_table else values
 
     def __sklearn_tags__(self) -> Any:

@@ -65,14 +65,12 @@ class BestOf(Ensemble):
         self.seed = seed
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        """Fit and choose."""
         self.training_, aside = inner_folds(X, y, self.inner, self.parts, self.seed)[0]
         self.members_ = fit_models(self.candidates, Samples(X, y)[self.training_])
         self.validation_ = _areas(self.members_, Samples(X, y)[aside])[list(self.candidates)]
         self.best_ = self.validation_.idxmax()
 
     def _index(self, X: pd.DataFrame) -> NDArray:
-        """Return the winner's index."""
         return susceptibility(self.members_[self.best_], X)
 
 
@@ -87,7 +85,6 @@ class Tuned(Ensemble):
         self.seed = seed
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        """Choose and refit."""
         rows = Samples(X, y)
         folds = inner_folds(X, y, self.inner, 3, self.seed)
         areas = [_areas(fit_models(self.candidates, rows[a]), rows[b]) for a, b in folds]
@@ -95,7 +92,6 @@ class Tuned(Ensemble):
         self.model_ = clone(self.candidates[self.best_]).fit(X, y)
 
     def _index(self, X: pd.DataFrame) -> NDArray:
-        """Return the chosen model's index."""
         return susceptibility(self.model_, X)
 
 
@@ -108,11 +104,9 @@ class Blend(Ensemble):
         self.parts = parts
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        """Fit every part."""
         self.parts_ = fit_models(self.parts, Samples(X, y))
 
     def _index(self, X: pd.DataFrame) -> NDArray:
-        """Return the mean index."""
         return np.mean([susceptibility(self.parts_[name], X) for name in self.parts], axis=0)
 
 
@@ -136,7 +130,6 @@ class ByZone(Classifier):
         self.fewest = fewest
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        """Fit the parent and the sub-models."""
         zones = zones_of(X)
         self.members_ = {"parent": clone(self.model).fit(X, y)}
         self.zones_ = {
@@ -150,7 +143,6 @@ class ByZone(Classifier):
         return self.zones_.get(zone, self.members_["parent"])
 
     def _index(self, X: pd.DataFrame) -> NDArray:
-        """Return each row's index from its zone's model."""
         zones, index = zones_of(X), np.empty(len(X))
         present = pd.unique(zones)
         for zone in present:
@@ -171,7 +163,6 @@ class AddZone(Transformer):
             self.name_ += "_"
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Return the factors and the zone."""
         return X.assign(**{self.name_: pd.Categorical(zones_of(X))})
 
 

@@ -19,13 +19,11 @@ class Logistic(Classifier):
         self.C = C
 
     def _fit(self, X: NDArray, y: NDArray) -> None:
-        """Fit the coefficients."""
         weights = np.where(y == 1, 1, y.sum() / (y == 0).sum())
         self.regression_ = LogisticRegression(C=self.C, solver="newton-cholesky")
         self.regression_.fit(np.asarray(X, float), y, weights)
 
     def _index(self, X: Any) -> NDArray:
-        """Return the logistic of the linear sum."""
         return expit(np.asarray(X) @ self.regression_.coef_[0] + self.regression_.intercept_[0])
 
     def equation(self) -> str:
@@ -36,7 +34,7 @@ class Logistic(Classifier):
 
 
 class Additive(Classifier):
-    """A logistic model that adds one cubic spline for each column with many values.
+    """GAM: a logistic model that adds one cubic spline for each column with many values.
 
     Splines are drawn on a column's quantiles, so they stay level past the training range.
 
@@ -51,7 +49,6 @@ class Additive(Classifier):
         self.C = C
 
     def _fit(self, X: NDArray, y: NDArray) -> None:
-        """Fit all curves together."""
         columns = np.asarray(X, float).T
         bases = [self._basis(column) for column in columns]
         design = [
@@ -65,7 +62,6 @@ class Additive(Classifier):
         self.intercept_ = regression.intercept_[0]
 
     def _index(self, X: Any) -> NDArray:
-        """Return the logistic of the curves' sum."""
         pairs = zip(np.asarray(X).T, self.curves_, strict=True)
         return expit(self.intercept_ + sum(np.interp(column, *curve) for column, curve in pairs))
 

@@ -17,7 +17,7 @@ from lsmlib.statistics.clusters import fit_clusters
 
 
 class Perceptron(Classifier):
-    """One hidden layer of tanh neurons, with weight decay, trained for ``steps`` of L-BFGS."""
+    """MLP: one hidden layer of tanh neurons with weight decay, after ``steps`` of L-BFGS."""
 
     def __init__(self, neurons: int = 16, decay: float = 3, steps: int = 60, seed: int = 0) -> None:
         self.neurons = neurons
@@ -38,7 +38,6 @@ class Perceptron(Classifier):
         return self
 
     def _index(self, X: Any) -> NDArray:
-        """Return the output neuron's value."""
         return self.network_.predict_proba(np.asarray(X, float))[:, 1]
 
 
@@ -79,7 +78,6 @@ class RadialBasisNetwork(Classifier):
         self.seed = seed
 
     def _fit(self, X: NDArray, y: NDArray) -> None:
-        """Place the neurons and fit the output."""
         values = np.asarray(X, float)
         self.centres_ = fit_clusters(values, self.neurons, self.seed, n_init=1).cluster_centers_
         apart = pdist(self.centres_, "sqeuclidean")
@@ -87,7 +85,6 @@ class RadialBasisNetwork(Classifier):
         self.output_ = LogisticRegression(C=100, solver="newton-cholesky").fit(self._hidden(X), y)
 
     def _index(self, X: Any) -> NDArray:
-        """Return the output neuron's value."""
         return self.output_.predict_proba(self._hidden(X))[:, 1]
 
     def _hidden(self, X: Any) -> NDArray:
@@ -139,7 +136,6 @@ class BackPropagation(Classifier):
                     weight += speed
 
     def _index(self, X: Any) -> NDArray:
-        """Return the output neuron's value."""
         return self._forward(np.asarray(X, float))[1]
 
     def _forward(self, values: NDArray) -> tuple[NDArray, NDArray]:

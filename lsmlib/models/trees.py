@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
 from lsmlib.kernels.checked import Predictor, checked
@@ -45,7 +46,7 @@ def _plain(trees: Any, X: NDArray) -> NDArray:
 
 
 class Forest(TreeModel):
-    """A random forest, or with ``extra`` one of extremely randomised trees.
+    """Random forest, or with ``extra`` one of extremely randomised trees.
 
     ``leaf`` is the fewest samples in a leaf.
     """
@@ -57,7 +58,6 @@ class Forest(TreeModel):
         self.seed = seed
 
     def _fit(self, X: Any, y: NDArray) -> None:
-        """Grow the trees."""
         kind = ExtraTreesClassifier if self.extra else RandomForestClassifier
         forest = kind(self.trees, min_samples_leaf=self.leaf, random_state=self.seed)
         self._grow(forest, X, y)
@@ -127,19 +127,11 @@ class PrunedTree(TreeModel):
         values = np.asarray(X, np.float32)
         folds = inner_folds(X, y, self.inner, 3, self.seed)
 
-        def area(penalty: float) -> float:
-            return sum(
-                roc_area(
-                    y[b], self._tree(penalty).fit(values[a], y[a]).predict_proba(values[b])[:, 1]
-                )
-                for a, b in folds
-            )
-
-        self.penalty_ = max(np.geomspace(0.03, 0.0001, 8).round(6), key=area)
-        self._grow(self._tree(self.penalty_), values, y)
-
-    def _tree(self, penalty: float) -> DecisionTreeClassifier:
-        return DecisionTreeClassifier(ccp_alpha=penalty, random_state=self.seed)
+        penalties = {"ccp_alpha": np.geomspace(0.03, 0.0001, 8).round(6)}
+        tree = DecisionTreeClassifier(random_state=self.seed)
+        search = GridSearchCV(tree, penalties, scoring="roc_auc", cv=folds, refit=False)
+        self.penalty_ = search.fit(values, y).best_params_["ccp_alpha"]
+        self._grow(tree.set_params(ccp_alpha=self.penalty_), values, y)
 
 
 class BoostedTrees(Classifier):
@@ -163,7 +155,6 @@ class BoostedTrees(Classifier):
         self.seed = seed
 
     def _fit(self, X: Any, y: NDArray) -> None:
-        """Grow the trees."""
         from xgboost import XGBClassifier
 
         self.booster_ = XGBClassifier(
@@ -179,5 +170,4 @@ class BoostedTrees(Classifier):
         self.booster_.fit(np.asarray(X, np.float32), y, sample_weight=weights)
 
     def _index(self, X: Any) -> NDArray:
-        """Return the logistic of the trees' sum."""
         return self.booster_.get_booster().inplace_predict(np.ascontiguousarray(X, np.float32))

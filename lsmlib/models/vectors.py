@@ -8,8 +8,8 @@ from scipy.special import expit
 from sklearn.svm import SVC
 
 from lsmlib.core.errors import InputError
+from lsmlib.kernels.arrays import distinct_rows
 from lsmlib.kernels.checked import checked
-from lsmlib.kernels.rows import distinct_rows
 from lsmlib.kernels.svm import FastSupportVectors
 from lsmlib.models.base import Classifier
 
@@ -18,7 +18,7 @@ MAX_PENALTY = 100_000
 
 
 class SupportVectors(Classifier):
-    """A support vector machine with the kernel exp(−γ‖a − b‖²).
+    """SVM: a support vector machine with the kernel exp(−γ‖a − b‖²).
 
     Rows that repeat are fitted once, with their count as weight, which is the same problem.
     The index is the logistic of the decision value: it ranks cells, and is not calibrated.
@@ -30,7 +30,6 @@ class SupportVectors(Classifier):
         self.gamma = gamma
 
     def _fit(self, X: NDArray, y: NDArray) -> None:
-        """Find the support vectors."""
         if self.C > MAX_PENALTY:
             raise InputError(f"C is {self.C:g}, over the limit of {MAX_PENALTY:,}. Lower it.")
         values = np.asarray(X, float)
@@ -51,5 +50,4 @@ class SupportVectors(Classifier):
         return self.kernel_(X)
 
     def _index(self, X: Any) -> NDArray:
-        """Return the logistic of the decision value."""
         return expit(self.kernel_(X))

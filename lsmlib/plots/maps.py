@@ -16,11 +16,10 @@ from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE, Study
 from lsmlib.maps.files import colour_scale
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
-from lsmlib.plots.canvas import Canvas, hillshade
+from lsmlib.plots.canvas import Canvas
 from lsmlib.plots.style import COLOURS, short, styled
 from lsmlib.sampling.samples import Samples, positions
 from lsmlib.scores.validation import Validation
-from lsmlib.studies.check import Check
 
 GROUND = ListedColormap(colormaps["gist_earth"](np.linspace(0.45, 1, 256)) * 0.6 + 0.4)
 GAP, RED = "#7b3294", "#b2182b"
@@ -35,11 +34,11 @@ MEANINGS = {
 
 @styled
 def plot_study(study: Study) -> Figure:
-    """Draw the terrain, the landslides, and the cells where a factor has no data."""
+    """Draw the terrain, the used and the dropped landslides, and where a factor has no data."""
     canvas = Canvas.of(study)
     figure, (axes,) = canvas.panels(1)
     slides = study.landslides["cell"].to_numpy()
-    if study.grid:
+    if canvas.points is None:
         heights = study.elevation[canvas.part] if study.elevation else None
         keys = _paint_ground(canvas, axes, heights)
     else:
@@ -47,24 +46,9 @@ def plot_study(study: Study) -> Figure:
         stable[slides] = False
         canvas.paint(axes, np.tile(to_rgba(COLOURS[5]), (len(stable), 1)), stable)
         keys = [Patch(color=COLOURS[5], label="rows without a landslide")]
+    if study.lost:
+        keys.append(_dots(axes, np.array(study.lost), "dropped landslides", COLOURS[0]))
     _legend(figure, [_dots(axes, study.coordinates(slides), "landslides", RED), *keys])
-    return figure
-
-
-@styled
-def plot_check(check: Check) -> Figure:
-    """Draw a checked study's area and landslides, the dropped ones too, over its DEM."""
-    status = np.full((2, 2), OUTSIDE) if check.status is None else check.status
-    heights, size = check.elevation, (check.bounds[2] - check.bounds[0]) / status.shape[1]
-    shade = np.ones(status.shape) if heights is None else hillshade(heights, size)
-    canvas = Canvas(None, status, shade, check.bounds, check.synthetic, surveyed=check.surveyed)
-    figure, (axes,) = canvas.panels(1)
-    keys = _paint_ground(canvas, axes, heights)
-    axes.set_title(short(check.name, 60))
-    keys.insert(0, _dots(axes, np.column_stack([check.x, check.y]), "usable landslides", RED))
-    if check.lost is not None and len(check.lost):
-        keys.append(_dots(axes, check.lost, "dropped landslides", COLOURS[0]))
-    _legend(figure, keys)
     return figure
 
 
@@ -129,7 +113,7 @@ def plot_zones(study: Study) -> Figure:
     colours = _apart(len(study.zone_names))
     canvas.paint(axes, colours.take(study.zones[canvas.part], axis=0, mode="clip"))
     keys: list[Any] = _patches(study.zone_names, colours)
-    if study.grid:
+    if canvas.points is None:
         places = study.coordinates(study.landslides["cell"].to_numpy())
         keys.append(_dots(axes, places, "landslides", "black"))
     _legend(figure, keys)

@@ -29,7 +29,7 @@ def plot_smoothing(models: Mapping[str, SmoothedWeights]) -> Figure:
 
 @styled
 def plot_responses(curves: Mapping[str, pd.Series], factors: Mapping[str, Factor]) -> Figure:
-    """Draw the mean index against each factor."""
+    """Partial dependence plots: the mean index against each factor."""
     figure, axes = panels(len(curves), 3, 2.6, sharey=True)
     for panel, (name, curve) in zip(axes, curves.items(), strict=True):
         if factors[name].kind == "categorical":

@@ -43,10 +43,10 @@ def with_clustered_zones(study: Study, count: int = 4, seed: int = 0) -> Study:
 
     def zones(window: slice) -> NDArray:
         shape = study.status[window].shape
-        numbers = np.arange(np.prod(shape)) + window.start * int(np.prod(shape[1:]))
+        numbers = np.arange(np.prod(shape)) + study.units.first(window)
         return clusters.predict(study.coordinates(numbers)).astype(np.int16).reshape(shape)
 
-    key = clusters.cluster_centers_.round(3), study.points, study.grid and study.grid.bounds
+    key = clusters.cluster_centers_.round(3), study.units
     names = tuple(f"cluster {number + 1}" for number in range(count))
     return replace(study, zones=_layer(study, key, zones), zone_names=names)
 

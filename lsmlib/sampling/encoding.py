@@ -33,7 +33,6 @@ class Encode(Transformer):
         self.scale = scale
 
     def _fit(self, X: pd.DataFrame, y: Any) -> None:
-        """Learn the categories, means and standard deviations."""
         self.categories_, self.moments_ = {}, {}
         self.sources_: list[str] = []
         for name, factor in self.factors_.items():

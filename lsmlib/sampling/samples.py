@@ -120,10 +120,10 @@ def move_landslides(study: Study, samples: Samples, cells: int, seed: int = 0) -
     A landslide that would leave the mapped area stays where it is. Only the factors change:
     the index keeps the true positions, so that the folds stay the same.
     """
-    assert study.grid, "only a grid has cells to move by"
     steps = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j])
-    shift = np.random.default_rng(seed).choice(steps, len(samples)) * cells * study.grid.cell_size
-    moved = study.grid.locate(*(positions(samples.X) + shift).T)
+    sides = np.sqrt(study.units.areas(level(samples.X, "cell")))[:, None]
+    shift = np.random.default_rng(seed).choice(steps, len(samples)) * cells * sides
+    moved = study.units.locate(positions(samples.X) + shift)
     allowed = (samples.y == 1) & (moved >= 0) & (study.status.take(moved) == MAPPED)
     table = study.table(np.where(allowed, moved, level(samples.X, "cell")))
     return Samples(table.set_axis(samples.X.index), samples.y)

@@ -43,20 +43,18 @@ def grid_squares(study: Study, size: float, least_land: float = 0.5) -> Squares 
     Returns None for a table study, if a square is under two cells wide, or if fewer than 20
     squares remain.
     """
-    fine = study.grid
-    if fine is None or size < 2 * fine.cell_size:
+    if (grid := study.units.squares(size)) is None:
         return None
-    height, width = (int(np.ceil(length * fine.cell_size / size)) for length in fine.shape)
-    grid = Grid(fine.crs, fine.west, fine.north, size, height, width)
-    count = np.zeros(height * width)
+    count, area = np.zeros((2, grid.height * grid.width))
     sums: dict[str, NDArray] = {}
     for window in study.windows():
         cells = study.surveyed_cells(window)
-        square = grid.locate(*fine.centres(cells).T)
+        square = grid.locate(*study.coordinates(cells).T)
         count += np.bincount(square, minlength=len(count))
+        area += np.bincount(square, study.units.areas(cells), len(count))
         for name in study.factors:
             sums[name] = sums.get(name, 0) + _sums(study, name, cells, square, len(count))
-    land = np.minimum(count * (fine.cell_size / size) ** 2, 1)
+    land = np.minimum(area / size**2, 1)
     kept = np.flatnonzero(land >= least_land)
     if len(kept) < FEWEST_SQUARES:
         return None
@@ -68,7 +66,7 @@ def grid_squares(study: Study, size: float, least_land: float = 0.5) -> Squares 
 
 def why_no_squares(study: Study) -> str:
     """Return the reason that :func:`grid_squares` gave None."""
-    if study.grid is None:
+    if not study.units.cover_area:
         return "a table has no grid"
     return f"fewer than {FEWEST_SQUARES} squares fit the area, or they are under two cells wide"
 

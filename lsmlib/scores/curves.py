@@ -43,7 +43,7 @@ def roc_curves(models: Mapping[str, Any], samples: Samples) -> dict[str, Curve]:
 
 
 def area_table(curves: Mapping[str, Curve]) -> pd.DataFrame:
-    """Return each curve's area, with its standard error and 95% interval."""
+    """AUC of each curve, with its standard error and 95% interval."""
     areas = [curve.area for curve in curves.values()]
     table = pd.DataFrame(areas, pd.Index(list(curves), name="model"))
     return table.set_axis(["AUC", "standard error", "low", "high"], axis=1)

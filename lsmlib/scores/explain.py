@@ -59,7 +59,7 @@ def impurity_importance(model: Any) -> pd.Series:
 
 
 def response_curves(model: Any, samples: Samples, names: Sequence[str]) -> dict[str, pd.Series]:
-    """Return the mean index as one factor at a time is set to each of a range of values.
+    """Partial dependence: the mean index as one factor at a time is set to a range of values.
 
     The other factors keep the samples' own values, so some of the combinations do not occur.
     """

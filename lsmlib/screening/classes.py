@@ -9,15 +9,9 @@ from numpy.typing import NDArray
 
 from lsmlib.core.estimator import Transformer
 from lsmlib.core.factor import Factor
-from lsmlib.statistics.breaks import (
-    classify,
-    equal_interval_breaks,
-    natural_breaks,
-    quantile_breaks,
-)
+from lsmlib.statistics.breaks import METHODS, classify
 
 ClassMethod = Literal["natural", "equal", "quantile"]
-METHODS = {"natural": natural_breaks, "equal": equal_interval_breaks, "quantile": quantile_breaks}
 COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 
@@ -48,7 +42,6 @@ class Classes(Transformer):
         self.given = given
 
     def _fit(self, X: pd.DataFrame, y: NDArray | None) -> None:
-        """Find the breaks."""
         area = X if y is None else X[y == 0]
         self.breaks_: dict[str, NDArray] = {}
         self.labels_: dict[str, list[str]] = {}
@@ -57,7 +50,6 @@ class Classes(Transformer):
                 self.breaks_[name], self.labels_[name] = self._cut(factor, area[name].to_numpy())
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Return the classes, as pandas categoricals."""
         return pd.DataFrame({name: self.column(X, name) for name in self.factors_}, index=X.index)
 
     def column(self, X: pd.DataFrame, name: str) -> pd.Categorical:

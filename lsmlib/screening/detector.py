@@ -13,7 +13,7 @@ from lsmlib.statistics.interaction import interaction_test
 
 
 class DetectorScreen(Selector):
-    """Keep the factors whose q is at least ``least_q`` and whose p is under ``alpha``.
+    """GeoDetector: keep the factors whose q is at least ``least_q`` and p under ``alpha``.
 
     q and p are means over ``draws`` of as many non-landslides as landslides. The factors leave
     in falling order of q. If none passes, the strongest stays, so that a map can be made.
@@ -47,7 +47,6 @@ class DetectorScreen(Selector):
         self.seed = seed
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        """Run the detectors and choose."""
         strata = clone(self.classes or Classes()).fit_transform(X, y)
         seeds = np.random.default_rng(self.seed).integers(2**31, size=self.draws)
         draws = [Balance(seed=seed).fit_resample(strata, y) for seed in seeds]

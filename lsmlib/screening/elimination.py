@@ -36,7 +36,6 @@ class RecursiveElimination(Selector):
         self.seed = seed
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        """Score every leading set of factors, and choose."""
         strata = clone(self.classes or Classes()).fit_transform(X, y)
         areas = []
         for train, test in inner_folds(X, y, self.inner, 5, self.seed):
@@ -65,7 +64,6 @@ class CollinearityScreen(Selector):
         self.limit = limit
 
     def _fit(self, X: pd.DataFrame, y: NDArray | None) -> None:
-        """Drop factors until the rest pass."""
         before = after = variance_inflation(X)
         while len(after) > 1 and after["vif"].max() >= self.limit:
             after = variance_inflation(X[after.index.drop(after["tolerance"].round(9).idxmin())])
@@ -109,7 +107,6 @@ class GainElimination(Selector):
         self.seed = seed
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        """Rank the factors, score every leading set, and choose."""
         gains = pd.DataFrame({name: _gains(X[name].to_numpy(), y) for name in X}).T
         gains = gains.sort_values(self.measure, ascending=False, kind="stable")
         X, y = Balance(limit=self.limit, seed=self.seed).fit_resample(X[gains.index], y)

@@ -21,7 +21,7 @@ from lsmlib.statistics.weights import frequency_ratio
 def detect_on_squares(
     samples: Samples, squares: Squares | None, reading: str = "maximum", classes: int = 5
 ) -> pd.DataFrame:
-    """Return each factor's ``plain`` and ``weighted`` q for the landslides in a square.
+    """GeoDetector: each factor's ``plain`` and ``weighted`` q for the landslides in a square.
 
     Strata and counts come from the squares, and frequency ratios from the samples' own cells.
     A coastal square's count is divided by its share of land. Squares that the samples cover
@@ -96,7 +96,6 @@ class WeightedScreen(Selector):
         self.reading = reading
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        """Run the detector and choose."""
         found = detect_on_squares(Samples(X, y), self.squares, self.reading)
         self.table_ = found.sort_values("weighted", ascending=False, kind="stable")
         self.selected_ = list(self.table_.index[: -(-self.top * min(len(found), 12) // 12)])

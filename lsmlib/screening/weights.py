@@ -42,7 +42,6 @@ class ClassWeights(ClassifierMixin, Transformer):
         self.classes = classes
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        """Count and weigh."""
         self.cut_ = clone(self.classes or Classes()).fit(X, y)
         tables = {name: self._weigh(class_counts(self.cut_.column(X, name), y)) for name in X}
         self.table_ = pd.concat(tables, names=["factor", "class"])
@@ -53,7 +52,6 @@ class ClassWeights(ClassifierMixin, Transformer):
         self.weights_ = {name: weight.xs(name) for name in X}
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Return each row's weight for each factor."""
         return pd.DataFrame({name: self.weight(X, name) for name in self.weights_}, index=X.index)
 
     def decision_function(self, X: pd.DataFrame) -> NDArray:

@@ -8,26 +8,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from lsmlib.core.errors import InputError
-from lsmlib.statistics.breaks import (
-    classify,
-    equal_interval_breaks,
-    natural_breaks,
-    quantile_breaks,
-)
+from lsmlib.statistics.breaks import METHODS, classify
 from lsmlib.statistics.strata import response_of, strata_of
-
-METHODS = {
-    "natural": natural_breaks,
-    "equal_interval": equal_interval_breaks,
-    "quantile": quantile_breaks,
-}
 
 
 def best_classes(
     values: ArrayLike,
     y: ArrayLike,
     classes: Iterable[int] = range(2, 9),
-    methods: Iterable[str] = tuple(METHODS),
+    methods: Iterable[str] = ("natural", "equal_interval", "quantile"),
 ) -> pd.DataFrame:
     """Try each method with each number of classes, and rank the results, the best first.
 

@@ -67,6 +67,10 @@ def quantile_breaks(values: ArrayLike, classes: int) -> NDArray:
     return np.unique(ordered[np.maximum(positions, second_value)])
 
 
+METHODS = {"natural": natural_breaks, "quantile": quantile_breaks}
+METHODS |= dict.fromkeys(("equal", "equal_interval"), equal_interval_breaks)
+
+
 def classify(values: ArrayLike, breaks: ArrayLike) -> NDArray:
     """Return each value's class, from 0. A value equal to a limit goes to the class above it.
 

@@ -10,7 +10,7 @@ _ROUNDING = 1e-12
 
 
 def variance_inflation(table: pd.DataFrame) -> pd.DataFrame:
-    """Return ``vif`` = 1 / (1 − R²) and ``tolerance`` = 1 − R² for each column.
+    """VIF: return ``vif`` = 1 / (1 − R²) and ``tolerance`` = 1 − R² for each column.
 
     R² is from the column's least-squares fit on all other columns and a constant (Hong Kong,
     section 2.3.3). A column that is constant, or follows exactly from others, has tolerance 0

@@ -19,7 +19,7 @@ from lsmlib.statistics.strata import Response, Strata, prepare
 def factor_detector(
     strata: pd.DataFrame, y: ArrayLike, variance: Literal["population", "sample"] = "population"
 ) -> pd.DataFrame:
-    r"""Return each factor's ``q``, the share of the variance of y that its strata explain.
+    r"""GeoDetector's ``q`` of each factor: the share of the variance of y that its strata explain.
 
     .. math:: q = 1 - \frac{\sum_h N_h \sigma_h^2}{N \sigma^2}, \qquad
         F = \frac{N - L}{L - 1} \frac{q}{1 - q}, \qquad
@@ -83,7 +83,7 @@ def q_from_counts(landslides: ArrayLike, cells: ArrayLike) -> NDArray:
 
 
 def risk_detector(strata: pd.DataFrame, y: ArrayLike) -> pd.DataFrame:
-    """Compare the mean of y in every two strata of each factor, by Welch's t-test.
+    """GeoDetector's risk detector: Welch's t-test of y in every two strata of each factor.
 
     Returns
     -------
@@ -98,7 +98,7 @@ def risk_detector(strata: pd.DataFrame, y: ArrayLike) -> pd.DataFrame:
 
 
 def ecological_detector(strata: pd.DataFrame, y: ArrayLike) -> pd.DataFrame:
-    """Test whether two factors leave different sums of squares within their strata.
+    """GeoDetector's test of whether two factors leave different sums of squares in their strata.
 
     F = SSW₁ / SSW₂ = (1 − q₁) / (1 − q₂) is set against F(N − 1, N − 1), on both sides, so the
     order of the factors does not matter. Packages differ here: this is the test of the Python

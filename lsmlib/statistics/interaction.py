@@ -44,7 +44,7 @@ def interaction_kind(q_first: float, q_second: float, q: float) -> str:
 def interaction_detector(
     strata: pd.DataFrame, y: ArrayLike, permutations: int = 0, seed: int = 0
 ) -> pd.DataFrame:
-    """Return q for the overlay of every two factors (Wang et al. 2010).
+    """GeoDetector's q for the overlay of every two factors (Wang et al. 2010).
 
     Returns
     -------

@@ -27,7 +27,7 @@ def share_below(values: NDArray, ordered: NDArray) -> NDArray:
 
 
 def roc_area(y: NDArray, scores: NDArray) -> float:
-    """Return the chance that a landslide scores above a non-landslide.
+    """AUC: the chance that a landslide scores above a non-landslide.
 
     >>> roc_area(np.array([0, 0, 1, 1]), np.array([1, 3, 2, 4]))
     0.75

@@ -1,5 +1,7 @@
 """The frequency-ratio-weighted q of the Hong Kong paper."""
 
+from typing import Literal, get_args
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
@@ -7,13 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from lsmlib.core.errors import InputError
 from lsmlib.statistics.strata import response_of, strata_of
 
-READINGS = {
-    "plain": "Plain GeoDetector",
-    "raw_ordinary": "Raw ratio, ordinary variance",
-    "raw": "Raw ratio, ratio-weighted variance",
-    "maximum": "Ratio over its maximum, ratio-weighted variance",
-    "sum": "Ratio over its sum, ratio-weighted variance",
-}
+Reading = Literal["plain", "raw_ordinary", "raw", "maximum", "sum"]
+READINGS = get_args(Reading)
 
 
 def weighted_q(

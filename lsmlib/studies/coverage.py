@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
-from lsmlib.core.layer import Layer
+from lsmlib.core.layer import Layer, write_layer
 from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE
 from lsmlib.factors.recipes import Ground
-from lsmlib.factors.store import Stored, write_layer
+from lsmlib.factors.store import Stored
 
 CONSTANT = "it is constant over the study area"
 

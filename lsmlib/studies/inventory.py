@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
-from lsmlib.core.study import MAPPED, NO_DATA
+from lsmlib.core.study import MAPPED, NO_DATA, Study
 from lsmlib.factors.shapes import simple_parts
 from lsmlib.studies.coverage import Coverage
 from lsmlib.studies.records import Records
@@ -98,9 +98,10 @@ def _groups(landslide: NDArray, cells: NDArray) -> NDArray:
     return connected_components(links, directed=False)[1].astype(np.int64)
 
 
-def inventory_cautions(places: NDArray, dropped: dict[str, int]) -> list[str]:
-    """Say what is doubtful about usable landslides at these positions."""
-    count, distinct = len(places) + dropped.get(REPEAT, 0), len(np.unique(places, axis=0))
+def inventory_cautions(study: Study) -> list[str]:
+    """Say what is doubtful about a study's landslides."""
+    places = study.coordinates(study.landslides["cell"].to_numpy())
+    count, distinct = len(places) + study.dropped.get(REPEAT, 0), len(np.unique(places, axis=0))
     found = []
     if distinct < count / 2:
         found.append(

@@ -16,7 +16,9 @@ from lsmlib.inputs.study_file import read_study_file
 from lsmlib.studies.saved import restore_study, save_study
 
 
-def load_study(path: str | Path, *, extra_factors: dict[str, dict] | None = None) -> Study:
+def load_study(
+    path: str | Path, *, extra_factors: dict[str, dict] | None = None, costly: bool = True
+) -> Study:
     """Read a study file, and bring its factors and landslides onto one metric grid.
 
     Each layer is cached under the contents of its inputs, so only what changed is computed.
@@ -28,6 +30,8 @@ def load_study(path: str | Path, *, extra_factors: dict[str, dict] | None = None
     extra_factors
         Entries to add to the file's factors, such as ``{"slope_300": {"terrain": "slope",
         "radius": 300}}``.
+    costly
+        False leaves out the layers that are computed from the DEM or from gauges.
 
     Raises
     ------
@@ -40,10 +44,10 @@ def load_study(path: str | Path, *, extra_factors: dict[str, dict] | None = None
     inputs = hash_files([path]) | {f: h for files in hashes.values() for f, h in files.items()}
     named = {_relative(name, path.parent): digest for name, digest in inputs.items()}
     # A file with problems has a key of its own, under which nothing is ever stored.
-    key = json.dumps([problems, fingerprint(file, hashes)])
+    key = json.dumps([problems, costly or bool(file.samples), fingerprint(file, hashes)])
 
     def build(folder: Path) -> None:
-        save_study(_build(file, hashes, problems, folder), folder)
+        save_study(_build(file, hashes, problems, folder, costly), folder)
 
     folder = cached_folder("studies", key, build)
     try:
@@ -75,7 +79,9 @@ def _relative(path: Path, folder: Path) -> str:
     )
 
 
-def _build(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) -> Study:
+def _build(
+    file: StudyFile, hashes: Hashes, problems: Problems, folder: Path, costly: bool
+) -> Study:
     # These bring in numba and scipy, which a study in the cache does not need.
     from lsmlib.studies.raster_study import raster_study
     from lsmlib.studies.survey import survey
@@ -84,12 +90,8 @@ def _build(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
     if file.samples:
         study = table_study(file, file.samples, problems, folder)
     else:
-        study = raster_study(file, survey(file, hashes, problems, folder), folder)
+        study = raster_study(file, survey(file, hashes, problems, folder), folder, costly)
     if not study.factors:
-        raise no_factors(study.name, study.left_out)
+        constant = ", ".join(study.left_out)
+        raise InputError(f"{study.name}: every factor is constant ({constant}). Add others.")
     return study
-
-
-def no_factors(name: str, left_out: dict[str, str]) -> InputError:
-    """Return the error for a study whose factors are all constant."""
-    return InputError(f"{name}: every factor is constant ({', '.join(left_out)}). Add others.")

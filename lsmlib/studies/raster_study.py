@@ -1,17 +1,17 @@
 """Completing a raster study: the costly layers, and the zones."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
-from lsmlib.core.layer import Layer
+from lsmlib.core.layer import Layer, write_layer
 from lsmlib.core.study import MAPPED, Study
+from lsmlib.core.units import Cells
 from lsmlib.factors.derived import flow_layer
 from lsmlib.factors.recipes import Part
-from lsmlib.factors.store import Store, Stored, write_layer
+from lsmlib.factors.store import Store, Stored
 from lsmlib.inputs.entries import FLOW, StudyFile
 from lsmlib.studies.coverage import CONSTANT, varies_where_mapped
 from lsmlib.studies.survey import THREADS, Survey
@@ -19,13 +19,14 @@ from lsmlib.studies.survey import THREADS, Survey
 NO_STREAMS = "no catchment reaches the area that starts a stream; lower its `area`"
 
 
-def raster_study(file: StudyFile, survey: Survey, folder: Path) -> Study:
+def raster_study(file: StudyFile, survey: Survey, folder: Path, costly: bool) -> Study:
     """Compute a surveyed study's remaining layers. What is its own goes into ``folder``."""
     store, status = survey.ground.store, survey.coverage.status
-    parts = _compute(survey)
+    parts = _compute(survey, costly)
     factors, left_out = {}, dict(survey.left_out)
     for name, factor in survey.factors.items():
-        if varies_where_mapped(parts["factor", name].values, status, store.grid.windows()):
+        layer = parts.get(("factor", name))
+        if not layer or varies_where_mapped(layer.values, status, store.grid.windows()):
             factors[name] = factor
         else:
             left_out[name] = NO_STREAMS if factor.source == "distance_to_streams" else CONSTANT
@@ -35,14 +36,17 @@ def raster_study(file: StudyFile, survey: Survey, folder: Path) -> Study:
     return Study(
         name=str(file.name),
         crs=store.grid.crs,
-        grid=store.grid,
+        units=Cells(store.grid),
         factors=factors,
-        layers={name: parts["factor", name].values for name in factors},
+        layers={
+            name: parts["factor", name].values for name in factors if ("factor", name) in parts
+        },
         status=status,
         cells=survey.coverage.cells,
         landslides=survey.placed.landslides,
         footprints=survey.placed.footprints,
         dropped=survey.placed.dropped,
+        lost=survey.placed.lost.tolist(),
         synthetic=file.synthetic,
         surveyed=survey.coverage.surveyed,
         extrapolated=survey.coverage.extrapolated,
@@ -57,12 +61,12 @@ def raster_study(file: StudyFile, survey: Survey, folder: Path) -> Study:
     )
 
 
-def _compute(survey: Survey) -> dict[Part, Stored]:
+def _compute(survey: Survey, costly: bool) -> dict[Part, Stored]:
     """Route the flow first, beside the other layers, and make what needs it last."""
     done = {part: layer for part, layer in survey.parts.items() if isinstance(layer, Stored)}
-    waiting: dict[Part, Callable[[], Stored]] = {
-        part: layer for part, layer in survey.parts.items() if not isinstance(layer, Stored)
-    }
+    if not costly:
+        return done
+    waiting = {part: make for part, make in survey.parts.items() if not isinstance(make, Stored)}
     need_flow = {("factor", n) for n, factor in survey.factors.items() if factor.source in FLOW}
     pool = ThreadPoolExecutor(THREADS)
     try:

@@ -14,8 +14,19 @@ from lsmlib.core.factor import Factor
 from lsmlib.core.grid import Grid
 from lsmlib.core.layer import Layer
 from lsmlib.core.study import Study
+from lsmlib.core.units import Cells, Points
 
-_PLAIN = ("name", "cells", "extrapolated", "dropped", "synthetic", "missing", "left_out", "notes")
+_PLAIN = (
+    "name",
+    "cells",
+    "extrapolated",
+    "dropped",
+    "lost",
+    "synthetic",
+    "missing",
+    "left_out",
+    "notes",
+)
 _SINGLE_LAYERS = ("status", "surveyed", "elevation", "zones", "truth")
 _GRID = ("west", "north", "cell_size", "height", "width")
 
@@ -61,18 +72,17 @@ def restore_study(folder: Path, inputs: dict[str, str], files: tuple[Path, ...])
 
     record = json.loads((folder / "study.json").read_text())
     record |= {key: record[key] and layer(record[key]) for key in _SINGLE_LAYERS}
-    crs = CRS(record["crs"])
+    crs, grid = CRS(record["crs"]), record["grid"]
     return Study(
         **{key: record[key] for key in (*_PLAIN, *_SINGLE_LAYERS)},
         crs=crs,
-        grid=record["grid"] and Grid(crs, *record["grid"]),
+        units=Cells(Grid(crs, *grid)) if grid else Points(np.load(folder / "points.npy")),
         factors={name: factor(fields) for name, fields in record["factors"].items()},
         layers={name: layer(address) for name, address in record["layers"].items()},
         rain={int(year): layer(address) for year, address in record["rain"].items()},
         zone_names=tuple(record["zone_names"]),
         landslides=pd.DataFrame(np.load(folder / "landslides.npy")),
         footprints=pd.DataFrame(np.load(folder / "footprints.npy")),
-        points=None if record["grid"] else np.load(folder / "points.npy"),
         inputs=inputs,
         files=files,
     )

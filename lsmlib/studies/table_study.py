@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from pyproj import CRS
 
 from lsmlib.core.errors import InputError
-from lsmlib.core.factor import Factor
-from lsmlib.core.layer import Layer
+from lsmlib.core.factor import Factor, is_named_aspect
+from lsmlib.core.layer import Layer, write_layer
 from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE, Study
+from lsmlib.core.units import Points
 from lsmlib.factors.aligned import as_bearings
-from lsmlib.factors.store import write_layer
 from lsmlib.inputs import columns, values
-from lsmlib.inputs.entries import FactorEntry, Samples, StudyFile
+from lsmlib.inputs.entries import FactorEntry, SampleFile, StudyFile
 from lsmlib.inputs.features import Features, read_features
 from lsmlib.inputs.places import crs_of, project, typical_place
 from lsmlib.inputs.problems import Problems
@@ -28,7 +28,7 @@ from lsmlib.studies.leaks import refuse_leak
 _REPEAT = "repeat others in every column, and each counts once"
 
 
-def table_study(file: StudyFile, samples: Samples, problems: Problems, folder: Path) -> Study:
+def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder: Path) -> Study:
     """Read a table study, and raise all its problems at once. Its layers go into ``folder``."""
     wanted = [samples.label, samples.date, samples.zone, *(f.column for f in file.factors.values())]
     features = is_landslide = zones = None
@@ -83,7 +83,7 @@ def table_study(file: StudyFile, samples: Samples, problems: Problems, folder: P
     return Study(
         name=str(file.name),
         crs=crs,
-        grid=None,
+        units=Points(points[located]),
         factors={name: factors[name] for name in layers},
         layers=layers,
         status=layer("status", np.select([mapped, repeats], [MAPPED, OUTSIDE], NO_DATA), np.uint8),
@@ -92,7 +92,6 @@ def table_study(file: StudyFile, samples: Samples, problems: Problems, folder: P
         footprints=pd.DataFrame({"landslide": np.arange(len(cells)), "cell": cells}),
         dropped=dropped,
         synthetic=file.synthetic,
-        points=points[located],
         zones=None
         if zones is None
         else layer("zones", pd.Index(present).get_indexer(zones), np.int16),
@@ -118,7 +117,7 @@ def read_factor(
         factor = Factor("categorical", entry.unit or "", categories)
     else:
         data, circular = columns.numbers(table, column), entry.circular
-        if circular is None and values.is_named_aspect(name, column):
+        if circular is None and is_named_aspect(name, column):
             circular = values.holds_bearings(what, data)
         factor = Factor("continuous", entry.unit or "", breaks=entry.breaks)
         if circular:
@@ -153,7 +152,7 @@ def _metric_points(features: Features) -> tuple[CRS, NDArray]:
     return target, points
 
 
-def _refuse_too_few(samples: Samples, is_landslide: NDArray, dropped: dict[str, int]) -> None:
+def _refuse_too_few(samples: SampleFile, is_landslide: NDArray, dropped: dict[str, int]) -> None:
     if is_landslide.sum() < inventory.MIN_LANDSLIDES:
         raise inventory.too_few(str(samples), int(is_landslide.sum()), dropped)
     if (others := int((~is_landslide).sum())) < inventory.MIN_LANDSLIDES:

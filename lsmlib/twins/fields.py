@@ -8,7 +8,7 @@ from scipy.interpolate import PchipInterpolator
 from lsmlib.core.grid import Grid
 from lsmlib.twins.landscape import Landscape, fold_phase, nearest
 from lsmlib.twins.noise import axes, fractal, generator, resize, standard, thin
-from lsmlib.twins.recipe import Gauges, Mix, Surface, Units
+from lsmlib.twins.recipe import Gauges, Mix, SmoothField, Units
 from lsmlib.twins.tables import cumulative_shares, published_classes
 
 # The deviation of the logarithm of one year's rain from place to place, and a storm's width.
@@ -34,7 +34,7 @@ def mixture(land: Landscape, name: str, layer: Mix) -> NDArray:
     return resize(field, land.grid.shape)
 
 
-def surface(land: Landscape, name: str, layer: Surface | Gauges) -> NDArray:
+def surface(land: Landscape, name: str, layer: SmoothField | Gauges) -> NDArray:
     """Return a field stretched to the layer's quantiles, or to the table's breaks and shares."""
     values = list(layer.quantiles)
     shares = np.linspace(0, 1, len(values))

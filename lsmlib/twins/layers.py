@@ -93,7 +93,7 @@ class Layers:
                 self._vector(name, features.traces(land, name, layer))
             case recipe.Axes():
                 self._vector(name, features.fold_axes(land, layer))
-            case recipe.Surface():
+            case recipe.SmoothField():
                 self._raster(name, fields.surface(land, name, layer))
             case recipe.Gauges():
                 fields.gauges(land, name, layer).to_csv(self.folder / f"{name}.csv", index=False)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from lsmlib.core.errors import InputError
 from lsmlib.core.folders import DATA
 
-TWINS = ("duwen", "xiaojin", "hong_kong", "wushan", "yunyang")
+TWINS = tuple(sorted(path.stem for path in (DATA / "twins").glob("*.yml")))
 
 # East and north, as shares of the grid's width and height.
 Place = tuple[float, float]
@@ -114,7 +114,7 @@ class Mix(Part):
     wavelength: float
 
 
-class Surface(Mix):
+class SmoothField(Mix):
     """A raster whose ranks are the field's, and whose evenly spaced quantiles are given."""
 
     kind: Literal["surface"]
@@ -134,7 +134,7 @@ class Units(Mix):
 
 
 class Gauges(Mix):
-    """Rain gauges that read the field as a `Surface` does.
+    """Rain gauges that read the field as a `SmoothField` does.
 
     With ``years``, each year's rain is multiplied by its number and by storms of its own.
     """
@@ -151,10 +151,10 @@ class Fitted(Part):
     kind: Literal["aspect", "bedding"]
 
 
-Layer = Channels | Sites | Roads | Traces | Axes | Surface | Units | Gauges | Fitted
+Layer = Channels | Sites | Roads | Traces | Axes | SmoothField | Units | Gauges | Fitted
 
 
-class Table(Part):
+class PrintedTable(Part):
     """The published table that the twin follows.
 
     ``rows`` gives each factor's name in the table. ``exchange`` lists the factors whose first two
@@ -240,7 +240,7 @@ class Recipe(Part):
     terrain: Terrain
     layers: dict[str, Annotated[Layer, Field(discriminator="kind")]]
     factors: dict[str, dict[str, Any]]
-    table: Table | None = None
+    table: PrintedTable | None = None
     drivers: Drivers = {}
     zones: dict[str, Zone] = {}
     interaction: Interaction | None = None

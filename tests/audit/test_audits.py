@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from lsmlib.audit import duwen, hong_kong, wushan, xiaojin, yunyang
-from lsmlib.audit.numbers import PAPERS, Paper, published_numbers
-from lsmlib.audit.report import DIFFERS, MATCHES, OUTCOMES
-from lsmlib.audit.summary import audit_counts, audit_findings, audit_outcomes
 from lsmlib.core import published
 from lsmlib.core.errors import InputError
 from lsmlib.core.folders import CHAPTERS
+from lsmlib.replication.audit import duwen, hong_kong, wushan, xiaojin, yunyang
+from lsmlib.replication.audit.numbers import AUDITED, Publication, published_numbers
+from lsmlib.replication.audit.report import DIFFERS, MATCHES, OUTCOMES
+from lsmlib.replication.audit.summary import audit_counts, audit_findings, audit_outcomes
 
-MODULES = dict(zip(PAPERS, (duwen, xiaojin, hong_kong, wushan, yunyang), strict=True))
+MODULES = dict(zip(AUDITED, (duwen, xiaojin, hong_kong, wushan, yunyang), strict=True))
 NUMBER = re.compile(r"-?(\d+(\.\d+)?(e-\d+)?|inf)")
 LABELS = {"class", "position", "year", "rank"}
 
@@ -29,7 +29,7 @@ def numbers_in_files(paper):
     return count
 
 
-@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("paper", AUDITED)
 def test_every_published_number_has_exactly_one_outcome(paper):
     outcomes = audit_outcomes(paper)
     assert outcomes.index.is_unique
@@ -38,7 +38,7 @@ def test_every_published_number_has_exactly_one_outcome(paper):
     assert audit_counts().loc[paper].sum() == numbers_in_files(paper)
 
 
-@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("paper", AUDITED)
 def test_the_findings_are_the_numbers_that_differ_each_with_a_cause_or_the_word_that_none_was_found(
     paper,
 ):
@@ -47,7 +47,7 @@ def test_the_findings_are_the_numbers_that_differ_each_with_a_cause_or_the_word_
     assert (findings.cause != "").all()
 
 
-@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("paper", AUDITED)
 def test_the_notebook_shows_every_section_and_types_no_result(paper):
     cells = nbformat.read(CHAPTERS / paper / "audit.ipynb", as_version=4).cells
     stored = {
@@ -97,7 +97,7 @@ def test_a_planted_misprint_is_found_and_nothing_else(tmp_path, monkeypatch):
     path = tmp_path / "duwen" / "table_2.csv"
     path.write_bytes(path.read_bytes().replace(b",0.366", b",0.367"))
     monkeypatch.setattr(published, "PUBLISHED", tmp_path)
-    monkeypatch.setattr(duwen, "PAPER", Paper("duwen"))
+    monkeypatch.setattr(duwen, "PAPER", Publication("duwen"))
     table = duwen.class_weights().table
     assert table.index[table.outcome == DIFFERS].tolist() == ["table_2/Aspect/East/weight"]
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsmlib.audit.checks import NO_CAUSE, Cause, Printed, nearest_share
-from lsmlib.audit.report import DIFFERS, MATCHES, NEEDS_DATA
+from lsmlib.replication.audit.checks import NO_CAUSE, Cause, Printed, nearest_share
+from lsmlib.replication.audit.report import DIFFERS, MATCHES, NEEDS_DATA
 
 
 def printed(*digits, quantity="weight"):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from lsmlib.book import extension
-from lsmlib.book.pages import reachable_datasets, real_page
 from lsmlib.core import source
-from lsmlib.runs.parameters import notebook_of
+from lsmlib.replication.book import extension
+from lsmlib.replication.book.pages import reachable_datasets, real_page
+from lsmlib.replication.runs.parameters import notebook_of
 from lsmlib.studies.datasets import DataUnavailable
 
 ROOT = Path(__file__).parents[2]

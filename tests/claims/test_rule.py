@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lsmlib.replication.claims.register import CLAIMS, HELD_OUT
 from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import lsmlib as lsm
-from lsmlib.claims.register import CLAIMS, HELD_OUT
-from lsmlib.claims.rule import HOLDS, NO_DIFFERENCE, REVERSED, UNTESTED, decide
-from lsmlib.claims.trials import detector_scores
+from lsmlib.replication.claims.rule import HOLDS, NO_DIFFERENCE, REVERSED, UNTESTED, decide
+from lsmlib.replication.claims.trials import detector_scores
 
 
 def experiment(seed, effect, scheme):

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 import lsmlib as lsm
-from lsmlib.book.readme import with_verdicts
-from lsmlib.claims import stored, trials, verdicts
-from lsmlib.claims.register import CLAIMS, TITLES
-from lsmlib.claims.rule import UNTESTED
+from lsmlib.replication.book.readme import with_verdicts
+from lsmlib.replication.claims import stored, trials, verdicts
+from lsmlib.replication.claims.rule import UNTESTED
+from lsmlib.replication.claims.verdicts import CLAIMS, TITLES
 from lsmlib.studies.datasets import DATASETS
 
 SLICE = [("ecuador", trial) for trial in (*TITLES, trials.CONTEST)]
@@ -19,7 +19,7 @@ def test_stored_scores_are_not_stale(dataset, trial):
     study, models, samples = trials.prepare(dataset, trial)
     record = stored.stored_record(dataset, trial, "spatial")
     assert record["inputs"] == study.inputs, "the data changed: run `make verdicts`"
-    train, test = lsm.make_folds(*samples, "spatial", trials.FOLDS, trials.REPEATS, trials.SEED)[0]
+    train, test = lsm.make_folds(*samples, "spatial", 5, 2, 0)[0]
     found = lsm.area_table(lsm.roc_curves(lsm.fit_models(models, samples[train]), samples[test]))
     expected = stored.stored_scores(dataset, trial, "spatial")["AUC"].iloc[0].to_dict()
     # Iterative fits round differently on another kind of processor.
@@ -42,8 +42,8 @@ def test_the_readme_has_the_stored_verdicts():
 @pytest.mark.real
 def test_recomputing_resumes_until_the_code_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(stored, "FOLDER", tmp_path)
-    monkeypatch.setattr(trials, "REPEATS", 1)
-    monkeypatch.setattr(trials, "FOLDS", 2)
+    monkeypatch.setitem(trials.SETTINGS, "repeats", 1)
+    monkeypatch.setitem(trials.SETTINGS, "folds", 2)
     trial = "ecuador", "duwen", "random"
     assert [stored.refresh(*trial), stored.refresh(*trial)] == [True, False]
     monkeypatch.setattr(stored, "source_hash", lambda *folders: "changed")

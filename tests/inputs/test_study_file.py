@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lsmlib.core.errors import InputError
-from lsmlib.inputs.entries import TERRAIN, FactorEntry, Samples, StudyFile
+from lsmlib.inputs.entries import TERRAIN, FactorEntry, SampleFile, StudyFile
 from lsmlib.inputs.problems import Problems
 from lsmlib.inputs.study_file import DEFAULT_FACTORS, read_study_file
 
@@ -79,7 +79,9 @@ def test_mistakes_are_named(read, text, message):
         read(text)
 
 
-KEYS = st.sampled_from([*StudyFile.model_fields, *FactorEntry.model_fields, *Samples.model_fields])
+KEYS = st.sampled_from(
+    [*StudyFile.model_fields, *FactorEntry.model_fields, *SampleFile.model_fields]
+)
 LEAVES = (
     st.sampled_from(["a.tif", "b.csv", *TERRAIN]) | st.text(max_size=4) | st.floats() | st.none()
 )

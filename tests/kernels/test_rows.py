@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from lsmlib.kernels.rows import distinct_rows
+from lsmlib.kernels.arrays import distinct_rows
 
-shapes = st.tuples(st.integers(0, 60), st.integers(0, 4))
+shapes = st.tuples(st.integers(0, 60), st.integers(1, 4))
 numbers = st.sampled_from([0.0, -0.0, 1.0, 1 + 2**-23, np.inf, np.nan, -np.nan])
 
 

@@ -8,7 +8,7 @@ import geopandas
 import pytest
 import rasterio
 
-from lsmlib.runs.parameters import CHAPTER_NAMES, notebook_of
+from lsmlib.replication.runs.parameters import CHAPTER_NAMES, notebook_of
 from lsmlib.studies.datasets import DATASETS
 
 pytestmark = [pytest.mark.matrix, pytest.mark.real]

@@ -4,7 +4,7 @@ import nbformat
 import pytest
 
 import lsmlib as lsm
-from lsmlib.runs import parameters
+from lsmlib.replication.runs import parameters
 
 
 @pytest.mark.parametrize("chapter", parameters.CHAPTER_NAMES)
@@ -14,7 +14,9 @@ def test_every_parameter_has_help_a_rule_and_a_valid_default(chapter):
     defaults = {n.targets[0].id: ast.literal_eval(n.value) for n in ast.parse(cell.source).body}
     assert list(defaults) == list(parameters.declared_parameters(chapter))
     assert list(defaults.items())[:4:2] == [("study", "synthetic"), ("seed", 0)]
-    assert parameters.notebook_parameters(chapter, defaults) == defaults
+    assert parameters.notebook_parameters(defaults) == defaults
+    assert defaults.items() <= lsm.paper(chapter).model_dump().items()
+    assert set(lsm.paper(chapter).model_dump()) - set(defaults) <= {"inner", "map_classes"}
     assert not any(cell.get("outputs") for cell in cells)
 
 

@@ -9,8 +9,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import lsmlib as lsm
-from lsmlib.papers import pipelines
-from lsmlib.runs.display import skill_statement
+from lsmlib.replication.runs.display import skill_statement
 from lsmlib.scores.curves import ranking_curve
 from lsmlib.statistics.ranking import area_estimate
 
@@ -46,9 +45,11 @@ def scattered(planted):
 def test_scattered_landslides_score_a_half_on_both_aucs(scattered):
     samples = lsm.draw_samples(scattered, 4000)
     train, test = lsm.split(samples, 0.3)
-    for surface in lsm.predict_maps(lsm.fit_models(pipelines.duwen(), train), scattered).values():
+    for surface in lsm.predict_maps(
+        lsm.fit_models(lsm.paper("duwen").pipelines(), train), scattered
+    ).values():
         assert surface.rate_curve(test).area.value == pytest.approx(0.5, abs=0.05)
-    spatial = lsm.cross_validate(pipelines.duwen(), samples).summary()
+    spatial = lsm.cross_validate(lsm.paper("duwen").pipelines(), samples).summary()
     assert spatial["AUC"].to_numpy() == pytest.approx(0.5, abs=0.04)
 
 
@@ -63,7 +64,7 @@ def test_no_entry_of_the_contest_finds_skill_in_scattered_landslides(scattered):
 
 def test_test_labels_cannot_reach_a_folds_model(study, samples):
     train, test = lsm.make_folds(*samples)[0]
-    models = {"SI": pipelines.duwen()["GD-SI"]}
+    models = {"SI": lsm.paper("duwen").pipelines()["GD-SI"]}
     found = lsm.cross_validate(models, samples).predictions[0]["SI"]
     blind = lsm.fit_models(models, samples[train])["SI"]
     assert np.array_equal(found, lsm.susceptibility(blind, samples[test].X))

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import lsmlib as lsm
-from lsmlib.papers import pipelines
 from lsmlib.twins.recipe import recipe
 
 
@@ -49,7 +48,9 @@ def test_smoothed_weights_are_continuous_and_level_beyond_the_data(samples, kern
 @pytest.mark.parametrize("seed", range(3))
 def test_duwen_keeps_what_was_planted_and_drops_noise(planted, seed):
     samples = lsm.draw_samples(lsm.open_study(planted(seed=seed)), 4000, seed=seed)
-    kept = lsm.selected_factors(lsm.fit_models(pipelines.duwen(seed), samples)["GD-SI"])
+    kept = lsm.selected_factors(
+        lsm.fit_models(lsm.paper("duwen", seed=seed).pipelines(), samples)["GD-SI"]
+    )
     assert set(kept[:2]) == {"slope", "rock"}
     assert "noise" not in kept
 
@@ -98,7 +99,7 @@ def test_collinearity_drops_one_of_a_pair():
 
 
 def test_gain_elimination_leads_with_the_planted_factors(samples):
-    model = lsm.fit_models({"SVM": pipelines.wushan()["SVM"]}, samples)["SVM"]
+    model = lsm.fit_models({"SVM": lsm.paper("wushan").pipelines()["SVM"]}, samples)["SVM"]
     assert set(lsm.selected_factors(model)[:2]) == {"slope", "rock"}
 
 

@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.names import safe_file_name
-from lsmlib.studies import export
-from lsmlib.studies.export import write_factors
+from lsmlib.maps import export
+from lsmlib.maps.export import write_factors
 
 
 def test_factors_are_written_on_the_dem_with_their_tags(valley):

@@ -128,10 +128,10 @@ def test_check_reports_without_computing_the_costly_factors(valley):
     assert len(layers()) == 1
     for words in ("60 by 50 cells of 30 m", "30 usable of 31", "1 dropped: outside", "it: contin"):
         assert words in str(check)
-    assert_allclose(np.column_stack([check.x, check.y]), valley.points)
-    assert_allclose(check.elevation, valley.z, atol=1e-3)
+    assert_allclose(check.study.coordinates(check.study.landslides["cell"]), valley.points)
+    assert_allclose(check.study.elevation[:], valley.z, atol=1e-3)
     with rasterio.open(valley.folder / "dem.tif") as dem:
-        assert check.bounds == tuple(dem.bounds)
+        assert check.study.grid.bounds == tuple(dem.bounds)
 
 
 def test_a_study_with_only_constant_factors(valley):

@@ -106,7 +106,7 @@ def test_a_changed_or_lost_tile_of_a_mosaic_is_noticed(valley):
     valley.raster("30.tif", valley.z[30:] + 5)
     assert_allclose(valley.load(dem="other.vrt").elevation[30:], valley.z[30:] + 5, atol=1e-3)
     (valley.folder / "30.tif").unlink()
-    with pytest.raises(InputError, match=r"tile .*30\.tif"):
+    with pytest.raises(InputError, match=r"other\.vrt.*30\.tif"):
         valley.load(dem="other.vrt")
 
 

@@ -35,7 +35,7 @@ def test_a_part_that_was_searched_alone_is_noticed_whatever_the_rain_does(hills,
 def test_chance_alone_does_not_look_unsurveyed(hills, count):
     for seed in range(8):
         hills.slides(hills.slope(hills.x, hills.y) > 15, count, seed=seed)
-        assert check_study(hills.write()).usable == count
+        assert len(check_study(hills.write()).study.landslides) == count
 
 
 def test_a_plain_or_a_stable_rock_does_not_look_unsurveyed(hills):

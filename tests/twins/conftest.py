@@ -19,6 +19,8 @@ def landscape_of():
 
     def folder(name):
         path = twin_study(name, "small")
-        return (path.parent / yaml.safe_load(path.read_text(encoding="utf-8"))["dem"]["path"]).parent
+        return (
+            path.parent / yaml.safe_load(path.read_text(encoding="utf-8"))["dem"]["path"]
+        ).parent
 
     return folder

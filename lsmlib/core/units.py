@@ -1,0 +1,117 @@
+"""Mapping units: the things that each get one value of a map. They are numbered from 0."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsmlib.core.grid import TILE, Grid
+
+
+class Units:
+    """What every kind of unit knows. Only the writer and the drawing of maps ask for the kind.
+
+    Attributes
+    ----------
+    noun
+        What the units are called.
+    cover_area
+        Whether they tile the area. Otherwise those without a landslide stand for it.
+    """
+
+    noun: ClassVar[str]
+    cover_area: ClassVar[bool]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of a layer."""
+        raise NotImplementedError
+
+    def places(self, numbers: NDArray) -> NDArray:
+        """Return x and y of the units in metres, one row a unit."""
+        raise NotImplementedError
+
+    def areas(self, numbers: NDArray) -> NDArray:
+        """Return each unit's area in m²; 0 if it has none."""
+        return np.zeros(len(numbers))
+
+    def locate(self, places: NDArray) -> NDArray:
+        """Return the unit at each place, or −1."""
+        return np.full(len(places), -1)
+
+    def squares(self, size: float) -> Grid | None:
+        """Return squares of ``size`` metres over the units, if each would gather several."""
+        return None
+
+    def windows(self, size: int) -> Iterator[slice]:
+        """Yield the parts in which layers are read, of about ``size`` units."""
+        return (slice(a, min(a + size, self.shape[0])) for a in range(0, self.shape[0], size))
+
+    def first(self, window: slice) -> int:
+        """Return the number of a window's first unit."""
+        return window.start * int(np.prod(self.shape[1:]))
+
+    def chosen(self, window: slice, mask: NDArray) -> NDArray:
+        """Return the numbers of a window's marked units, in the order that is fastest to map."""
+        return np.flatnonzero(mask) + self.first(window)
+
+
+@dataclass(frozen=True)
+class Cells(Units):
+    """The cells of a grid."""
+
+    grid: Grid
+    noun, cover_area = "cells", True
+
+    def __str__(self) -> str:
+        return f"cells of {self.grid.cell_size:.4g} m"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.grid.shape
+
+    def places(self, numbers: NDArray) -> NDArray:
+        return self.grid.centres(numbers)
+
+    def areas(self, numbers: NDArray) -> NDArray:
+        return np.full(len(numbers), self.grid.cell_size**2)
+
+    def locate(self, places: NDArray) -> NDArray:
+        return self.grid.locate(*places.T)
+
+    def squares(self, size: float) -> Grid | None:
+        height, width = (int(np.ceil(length * self.grid.cell_size / size)) for length in self.shape)
+        squares = replace(self.grid, cell_size=size, height=height, width=width)
+        return squares if size >= 2 * self.grid.cell_size else None
+
+    def windows(self, size: int) -> Iterator[slice]:
+        return self.grid.windows(size)
+
+    def chosen(self, window: slice, mask: NDArray) -> NDArray:
+        """Tile by tile, so that neighbours stay together."""
+        rows, width = mask.shape
+        cells = np.full((-(-rows // TILE) * TILE, -(-width // TILE) * TILE), -1, np.int64)
+        numbers = np.arange(mask.size).reshape(mask.shape) + self.first(window)
+        cells[:rows, :width] = np.where(mask, numbers, -1)
+        tiled = cells.reshape(-1, TILE, cells.shape[1] // TILE, TILE).swapaxes(1, 2).ravel()
+        return tiled[tiled >= 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Units):
+    """The rows of a table, each at its x and y."""
+
+    points: NDArray
+    noun, cover_area = "rows", False
+
+    def __str__(self) -> str:
+        return "rows of a table"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.points),)
+
+    def places(self, numbers: NDArray) -> NDArray:
+        return self.points[numbers]

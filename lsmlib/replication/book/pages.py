@@ -1,0 +1,81 @@
+"""The pages on real data, made from each chapter's ``method.ipynb``."""
+
+import os
+import re
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_markdown_cell
+from papermill.iorw import load_notebook_node
+from papermill.parameterize import parameterize_notebook
+
+import lsmlib as lsm
+from lsmlib.replication.papers.registry import chapter_class
+from lsmlib.replication.runs.display import png_of
+from lsmlib.studies.datasets import DATASETS, DataUnavailable, dataset_study
+
+ONE_RUN = (
+    "This page is one run at the notebook's defaults. The [verdicts](../verdicts.ipynb) draw other "
+    "samples and folds, so a borderline result can fall the other way there."
+)
+
+
+def reachable_datasets() -> list[str]:
+    """Return the real data sets that are here, or can be downloaded now.
+
+    With ``LSMLIB_REQUIRE_DATA=1``, as for publishing, a missing one is an error.
+    """
+    found = []
+    for name in DATASETS:
+        try:
+            dataset_study(name)
+        except DataUnavailable:
+            if os.environ.get("LSMLIB_REQUIRE_DATA") == "1":
+                raise
+            continue
+        found.append(name)
+    return found
+
+
+def write_real_pages(root: Path, datasets: list[str]) -> None:
+    """Write each ``chapters/CHAPTER/on-DATASET.ipynb`` that the table of contents names."""
+    contents = (root / "_toc.yml").read_text("utf-8")
+    for chapter, dataset in re.findall(r"chapters/(\w+)/on-([\w-]+)", contents):
+        folder = root / "chapters" / chapter
+        text = nbformat.writes(real_page(folder / "method.ipynb", dataset, dataset in datasets))
+        page = folder / f"on-{dataset}.ipynb"
+        # An unchanged page keeps its date, so that Sphinx does not read it again.
+        if not page.exists() or page.read_text("utf-8") != text:
+            page.write_text(text, "utf-8")
+
+
+def real_page(method: Path, dataset: str, reachable: bool) -> nbformat.NotebookNode:
+    """Return a method notebook with papermill's parameters for a data set, or why it is not run."""
+    notebook = parameterize_notebook(load_notebook_node(str(method)), {"study": dataset})
+    about, chapter = DATASETS[dataset], method.parent.name
+    title = f"# {chapter_class(chapter).title} on {dataset}\n\n"
+    credit = f"The data set: {about.title}. See its [credit and terms](../guide/datasets.md)."
+    if reachable:
+        opening = notebook.cells[0].source.partition("\n\n")[2]
+        notebook.cells[0].source = f"{title}{credit} {ONE_RUN}\n\n{opening}"
+    else:
+        notebook.cells = [
+            new_markdown_cell(
+                f"{title}**This page was not run**, because the data were not on the computer that "
+                "built it. To get them, build with a network and without `LSMLIB_OFFLINE`, or set "
+                f"`LSMLIB_DATA` to a folder that holds them. {credit}"
+            )
+        ]
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number:02d}"
+    return notebook
+
+
+def write_cover(path: Path) -> Path:
+    """Draw the first page's map: our entry on ``kaghan``'s own factors."""
+    if not path.exists():
+        study = lsm.open_study("kaghan")
+        models = lsm.fit_models({"lsmlib": lsm.our_entry()}, lsm.draw_samples(study))
+        classes = lsm.natural_classes(lsm.predict_maps(models, study)["lsmlib"])
+        path.write_bytes(png_of(lsm.plot_classes({DATASETS["kaghan"].title: classes})))
+    return path

@@ -1,0 +1,126 @@
+"""Passages of the Markdown pages that are computed, so that they cannot disagree with results."""
+
+from itertools import groupby
+from pathlib import Path
+
+import pandas as pd
+
+import lsmlib
+from lsmlib.replication.audit.summary import audit_counts
+from lsmlib.replication.claims import verdicts
+from lsmlib.replication.claims.verdicts import CLAIMS, TITLES
+from lsmlib.replication.papers.registry import CHAPTER_NAMES
+from lsmlib.replication.runs.display import format_value
+from lsmlib.replication.runs.parameters import declared_parameters
+from lsmlib.replication.runs.records import versions
+
+SUBJECTS = {
+    "catalog": "Opening a study",
+    "core": "Shared types",
+    "factors": "Terrain",
+    "sampling": "Samples and splits",
+    "statistics": "Statistics",
+    "screening": "Classes, weights and screening",
+    "models": "Models",
+    "scores": "Scores",
+    "maps": "Maps",
+    "papers": "The papers and the contest",
+    "plots": "Figures",
+    "runs": "Notebook runs",
+}
+
+
+def passages(cover: Path | None) -> dict[str, str]:
+    """Return each passage's Markdown, by the name that a page puts in double braces."""
+    counts = audit_counts()
+    return {
+        **{f"verdict_{paper}": _paper_verdict(paper, counts.loc[paper]) for paper in TITLES},
+        "headline": headline(),
+        "cover": _cover(cover),
+        "contest": markdown_table(verdicts.contest_table(), "entry"),
+        "our_entry": markdown_table(verdicts.entry_table(), "data set"),
+        "our_entry_reading": verdicts.aim_sentence(),
+        "contest_reading": verdicts.contest_sentence(),
+        "parameters": _parameters(),
+        "versions": markdown_table(pd.Series(versions()).to_frame("version"), "package"),
+        "api": _api(),
+    }
+
+
+def headline() -> str:
+    """Return the verdicts in a few lines, for the first page and the README."""
+    counts = audit_counts()
+    claims = pd.DataFrame({paper: verdicts.tally(paper) for paper in TITLES}).T.iloc[:, :3]
+    table = claims.set_axis(["holds", "reversed", "no difference"], axis=1)
+    checked = counts.iloc[:, 0] + counts.iloc[:, 1]
+    table["numbers that match"] = [f"{counts.iloc[:, 0][p]} of {checked[p]}" for p in table.index]
+    return (
+        f"Each paper's claims were tested on five real data sets. {verdicts.tally_sentence()} "
+        f"{verdicts.tally_sentence(scheme='random')} The table counts the spatial tests, the "
+        "harder kind, in which a small gain easily goes unseen. "
+        "Its last column counts the printed numbers that can be checked against the paper "
+        f"itself.\n\n{markdown_table(table.rename(index=TITLES), 'paper')}\n\n"
+        f"{verdicts.contest_sentence()}"
+    )
+
+
+def markdown_table(table: pd.DataFrame, corner: str) -> str:
+    """Return a table of our own words and numbers as Markdown."""
+    rows = [[corner, *table.columns], ["---"] * (table.shape[1] + 1)]
+    rows += [[name, *map(format_value, values)] for name, *values in table.itertuples()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _paper_verdict(paper: str, counts: pd.Series) -> str:
+    claims = [claim for claim in CLAIMS if CLAIMS[claim] == paper]
+    lines = [f"- **{claim.text}.** {verdicts.claim_sentence(claim)}" for claim in claims]
+    matching, differing, unknown = counts
+    return "\n".join(lines) + (
+        f"\n\nOf the paper's printed numbers, {matching} match our [recomputation](audit.ipynb), "
+        f"{differing} differ, and {unknown} need the original data. The replication is partial: "
+        "the authors' data are not public, so the claims were [tested on other "
+        "data](../verdicts.ipynb), and a verdict says how far a claim carries."
+    )
+
+
+def _cover(path: Path | None) -> str:
+    if path is None:
+        return "*The map that belongs here was not drawn: this build had no real data.*"
+    caption = "Landslide susceptibility of the Kaghan and Siran valleys, Pakistan, in five classes"
+    return (
+        f"```{{figure}} /{path.as_posix()}\n:alt: {caption}.\n:width: 30em\n\n"
+        f"{caption}, from a [public inventory](guide/datasets.md).\n```"
+    )
+
+
+def _parameters() -> str:
+    declared = {chapter: declared_parameters(chapter) for chapter in CHAPTER_NAMES}
+    first = declared[CHAPTER_NAMES[0]]
+    shared = {k: v for k, v in first.items() if all(d.get(k) == v for d in declared.values())}
+    parts = {"Every chapter": shared}
+    parts |= {
+        f"`{c}`": {k: v for k, v in d.items() if k not in shared} for c, d in declared.items()
+    }
+    sections = []
+    for title, entries in parts.items():
+        rows = {f"`{name}`": [f"`{e['default']}`", e["help"]] for name, e in entries.items()}
+        table = pd.DataFrame(rows, ["Default", "Meaning"]).T
+        sections.append(f"**{title}**\n\n{markdown_table(table, 'Name')}")
+    return "\n\n".join(sections)
+
+
+def _api() -> str:
+    members = {name: getattr(lsmlib, name) for name in lsmlib.__all__}
+    subject = {
+        n: m.__module__.replace(".replication", "").split(".")[1]
+        for n, m in members.items()
+        if callable(m)
+    }
+    lines = [".. currentmodule:: lsmlib"]
+    ordered = sorted(subject, key=lambda name: list(SUBJECTS).index(subject[name]))
+    for key, names in groupby(ordered, subject.get):
+        lines.append(f".. rubric:: {SUBJECTS[str(key)]}")
+        for name in names:
+            whole = f".. autoclass:: {name}\n   :members:"
+            lines.append(whole if isinstance(members[name], type) else f".. autofunction:: {name}")
+    return "```{eval-rst}\n" + "\n\n".join(lines) + "\n```"

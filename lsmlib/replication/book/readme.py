@@ -1,0 +1,17 @@
+"""Rewrite the README's verdicts from the stored results, for ``make verdicts``."""
+
+from pathlib import Path
+
+from lsmlib.replication.book.passages import headline
+
+START, END = "<!-- make verdicts writes from here -->", "<!-- to here -->"
+
+
+def with_verdicts(readme: str) -> str:
+    """Return the README's text with the current verdicts between its two marks."""
+    return f"{readme[: readme.index(START)]}{START}\n{headline()}\n{readme[readme.index(END) :]}"
+
+
+if __name__ == "__main__":
+    path = Path("README.md")
+    path.write_text(with_verdicts(path.read_text("utf-8")), "utf-8")

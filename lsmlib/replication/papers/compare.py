@@ -1,0 +1,77 @@
+"""The contest's entries: the five papers, the usual baselines, and our own."""
+
+from typing import Any
+
+from pydantic import Field
+
+from lsmlib.core.study import Study
+from lsmlib.models.base import pipeline
+from lsmlib.models.combining import Tuned
+from lsmlib.models.linear import Additive, Logistic, OneFactor
+from lsmlib.models.trees import BoostedTrees, Forest
+from lsmlib.replication.papers import base
+from lsmlib.replication.papers.entry import our_entry, terrain_at_scales
+from lsmlib.replication.papers.registry import PAPERS, paper
+from lsmlib.sampling.balance import Balance
+from lsmlib.sampling.encoding import Encode
+from lsmlib.scores.checks import slope_factor
+from lsmlib.screening.selector import Keep
+from lsmlib.screening.weights import ClassWeights
+
+
+class Compare(base.Settings):
+    """The contest. Its entries share one set of samples, with one cell for each landslide."""
+
+    title = "The contest"
+
+    resamples: int = Field(6, ge=2, le=200)
+    flat_slope: float = Field(5, ge=0, lt=90)
+    road_factor: base.Text | None = None
+    later_from: base.Year | None = None
+    repeats: base.Repeats = 1
+    fold_landslides: base.Rows = 2000
+
+    def area(self, study: Study) -> Study:
+        """Return the study with terrain at several scales for our entry, and zones for Yunyang."""
+        return paper("yunyang", seed=self.seed).area(self.open(terrain_at_scales(study)))
+
+    def tested(self, study: Study) -> dict[str, Any]:
+        """Return all entries."""
+        return contest_entries(study, self.seed)
+
+
+def paper_entries(study: Study, seed: int = 0) -> dict[str, Any]:
+    """Return the pipeline that each paper recommends, choosing on inner spatial folds."""
+    papers = {name: paper(name, seed=seed, inner="spatial") for name in PAPERS}
+    return _on_own_factors(study, {n: p.pipelines(study)[p.recommended] for n, p in papers.items()})
+
+
+def baseline_entries(study: Study, seed: int = 0) -> dict[str, Any]:
+    """Return the baselines. Slope alone is among them if the study has a slope."""
+    balanced = Balance(seed=seed), Encode()
+    boosted = {
+        f"depth {depth}, {trees} trees": BoostedTrees(trees, depth, 0.08, 0.7, seed)
+        for depth, trees in ((2, 60), (2, 200), (4, 60), (4, 200))
+    }
+    slope = slope_factor(study)
+    entries = {
+        **({"slope alone": OneFactor([slope])} if slope else {}),
+        "frequency ratio": ClassWeights("frequency_ratio"),
+        "weights of evidence": ClassWeights("weights_of_evidence"),
+        "logistic regression": pipeline(Encode(scale=True), Logistic()),
+        "additive model": pipeline(Encode(), Additive()),
+        "random forest": pipeline(*balanced, Forest(leaf=3, seed=seed)),
+        "gradient boosting": pipeline(*balanced, Tuned(boosted, "spatial", seed)),
+    }
+    return _on_own_factors(study, entries)
+
+
+def contest_entries(study: Study, seed: int = 0) -> dict[str, Any]:
+    """Return all entries. Ours, ``lsmlib``, may use factors that were added to ``study``'s own."""
+    ours = our_entry(list(study.factors) if study.elevation else None, seed)
+    return {**paper_entries(study, seed), **baseline_entries(study, seed), "lsmlib": ours}
+
+
+def _on_own_factors(study: Study, entries: dict[str, Any]) -> dict[str, Any]:
+    keep = Keep(list(study.factors))
+    return {name: pipeline(keep, entry) for name, entry in entries.items()}

@@ -1,0 +1,51 @@
+"""Cheng et al. 2022: the statistical index, after screening and with smoothed weights."""
+
+from pydantic import Field
+
+import lsmlib as lsm
+from lsmlib.replication.papers import base
+from lsmlib.replication.papers.base import Claim, Models, Paper, Steps, printed_gain
+from lsmlib.screening.classes import ClassMethod
+from lsmlib.screening.smoothing import Kernel
+
+
+class Duwen(Paper):
+    title, recommended = "Duwen", "GD-GPR-SI"
+    claims = (
+        Claim(
+            "Screening raises the AUC", "GD-SI", ("SI",),
+            lambda: printed_gain("duwen", "auc_gd_si", "auc_si"),
+        ),
+        Claim(
+            "Smoothing the weights raises it again", "GD-GPR-SI", ("GD-SI",),
+            lambda: printed_gain("duwen", "auc_gd_gpr_si", "auc_gd_si"),
+        ),
+    )  # fmt: skip
+
+    test_share: base.Share = 0.3
+    class_method: ClassMethod = "natural"
+    factor_classes: base.ClassCount = 6
+    draws: int = Field(10, ge=1, le=1000)
+    least_q: base.ZeroUp = 0.01
+    alpha: base.Level = 0.05
+    kernel: Kernel = "exponential"
+    background: base.Background = 100_000
+    fold_landslides: base.Rows = 5000
+    fold_background: base.Background = 30_000
+
+    def make_steps(self, steps: Steps) -> None:
+        steps.classes = lsm.Classes(self.class_method, self.factor_classes)
+        steps.index = lsm.ClassWeights("statistical_index", steps.classes)
+        steps.detector = lsm.DetectorScreen(
+            steps.classes, self.draws, self.least_q, self.alpha, seed=self.seed
+        )
+        steps.elimination = lsm.RecursiveElimination(steps.classes, self.inner, self.seed)
+        steps.smoothing = {name: lsm.SmoothedWeights(name, steps.classes) for name in lsm.KERNELS}  # type: ignore[arg-type]
+
+    def pipelines(self, study: lsm.Study | None = None) -> Models:
+        screening = self.steps.detector, self.steps.elimination
+        return {
+            "SI": self.steps.index,
+            "GD-SI": lsm.pipeline(*screening, self.steps.index),
+            "GD-GPR-SI": lsm.pipeline(*screening, self.steps.smoothing[self.kernel]),
+        }

@@ -1,0 +1,59 @@
+"""Our own entry: terrain at several scales, many non-landslides, and a blend of models."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lsmlib.core.study import Study
+from lsmlib.models.base import pipeline
+from lsmlib.models.combining import Blend
+from lsmlib.models.linear import Additive
+from lsmlib.models.trees import BoostedTrees, Forest
+from lsmlib.sampling.balance import Balance
+from lsmlib.sampling.encoding import Encode
+from lsmlib.screening.selector import Keep
+
+RADII = (2, 6, 18)
+SCALED = ("slope", "tpi", "relief", "plan_curvature", "profile_curvature")
+USUAL = ("elevation", "slope", "aspect", "twi", "distance_to_streams")
+
+
+def terrain_at_scales(study: Study) -> dict[str, dict[str, Any]]:
+    """Return study-file entries for terrain at radii of 2, 6 and 18 cells; none without a DEM.
+
+    The usual terrain factors are added too, where the study lacks them.
+    """
+    if study.elevation is None:
+        return {}
+    present = {factor.source for factor in study.factors.values()} | set(study.factors)
+    entries: dict[str, dict[str, Any]] = {k: {"terrain": k} for k in USUAL if k not in present}
+    size = np.sqrt(study.units.areas(np.arange(1))).item()
+    for radius in (cells * size for cells in RADII):
+        entries |= {f"{k} at {radius:.0f} m": {"terrain": k, "radius": radius} for k in SCALED}
+    return {name: entry for name, entry in entries.items() if name not in study.factors}
+
+
+def our_entry(own: Sequence[str] | None = None, seed: int = 0) -> Any:
+    """Return the blend, in equal parts, of forests, boosted trees and an additive model.
+
+    Each of four forests has its own draw of non-landslides; the other two models use the whole
+    background. Nothing is tuned or chosen on the study's landslides.
+
+    Parameters
+    ----------
+    own
+        The study's own factors, if others were added. The blend is then fitted with and without
+        the others, and averaged: many added factors can drown a few good ones.
+    """
+    forests = {
+        f"draw {k}": pipeline(Balance(seed=seed + k), Forest(30, 3, k % 2 == 1, seed + k))
+        for k in range(4)
+    }
+    parts = {
+        "forests": Blend(forests),
+        "boosted trees": BoostedTrees(200, 3, 0.04, 0.5, seed),
+        "additive model": Additive(),
+    }
+    blend = pipeline(Encode(), Blend(parts))
+    return Blend({"all": blend, "own": pipeline(Keep(own), blend)}) if own else blend

@@ -1,0 +1,73 @@
+"""Yu et al. 2019: information values, two screenings, and an SVM against three other models."""
+
+from typing import Literal
+
+from pydantic import Field
+
+import lsmlib as lsm
+from lsmlib.models.vectors import MAX_PENALTY
+from lsmlib.replication.papers import base
+from lsmlib.replication.papers.base import Claim, Models, Paper, Steps, printed_gain
+from lsmlib.screening.classes import ClassMethod
+
+
+def _elimination_gain() -> float:
+    areas = lsm.published_table("wushan", "table_5")["auc"]
+    return float(areas.max() - areas.iloc[0])
+
+
+class Wushan(Paper):
+    title, recommended = "Wushan", "SVM"
+    claims = (
+        Claim(
+            "Dropping low-gain factors helps", "SVM", ("SVM, no elimination",), _elimination_gain
+        ),
+        Claim(
+            "The SVM is best", "SVM", ("ANN", "CART", "LR"),
+            lambda: printed_gain("wushan", "auc_svm", "auc_ann"),
+        ),
+    )  # fmt: skip
+
+    test_share: base.Share = 0.5
+    class_method: ClassMethod = "natural"
+    factor_classes: base.ClassCount = 5
+    vif_limit: float = Field(5, gt=1)
+    measure: Literal["gain ratio", "gain"] = "gain ratio"
+    penalty: float = Field(20, gt=0, le=MAX_PENALTY)
+    gamma: base.Positive = 1.3
+    neurons: int = Field(5, ge=1, le=1000)
+    momentum: float = Field(0.9, ge=0, lt=1)
+    class_shares: list[base.Share] = Field([0.4, 0.2, 0.2, 0.2], min_length=1, max_length=50)
+    training_cells: int = Field(15_000, ge=20, le=100_000)
+    elimination_cells: int = Field(750, ge=20, le=100_000)
+    background: base.Background = 60_000
+    fold_landslides: base.Rows = 3000
+    fold_background: base.Background = 15_000
+
+    def sample(self, study: lsm.Study) -> lsm.Samples:
+        return lsm.draw_samples(study, self.background, "all", self.seed)
+
+    def make_steps(self, steps: Steps) -> None:
+        steps.models = {
+            "SVM": lsm.SupportVectors(self.penalty, self.gamma),
+            "ANN": lsm.BackPropagation(self.neurons, self.momentum, seed=self.seed),
+            "CART": lsm.PrunedTree(self.inner, self.seed),
+            "LR": lsm.Logistic(C=1e4),
+        }
+        classes = lsm.Classes(self.class_method, self.factor_classes)
+        steps.values = lsm.ClassWeights("normalised_class", classes)
+        steps.balance = lsm.Balance(limit=self.training_cells, seed=self.seed)
+        steps.collinearity = lsm.CollinearityScreen(self.vif_limit)
+        steps.start = steps.values, steps.balance, steps.collinearity
+        machine = steps.models["SVM"]
+        steps.elimination = lsm.GainElimination(
+            machine, self.measure, self.elimination_cells, self.inner, self.seed
+        )
+
+    def pipelines(self, study: lsm.Study | None = None) -> Models:
+        start = *self.steps.start, self.steps.elimination
+        return {name: lsm.pipeline(*start, model) for name, model in self.steps.models.items()}
+
+    def tested(self, study: lsm.Study) -> Models:
+        plain = lsm.pipeline(*self.steps.start, self.steps.models["SVM"])
+        return self.pipelines() | {"SVM, no elimination": plain}

@@ -1,0 +1,55 @@
+"""Zhang et al. 2022: a tuned random forest for each zone, against one for the whole county."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+import lsmlib as lsm
+from lsmlib.replication.papers import base
+from lsmlib.replication.papers.base import Claim, Models, Paper, Scores, Steps, printed_gain
+from lsmlib.sampling.splits import Scheme
+
+_TREES = Annotated[int, Field(ge=1, le=2000)]
+_DEPTHS = Annotated[int, Field(ge=1, le=100)]
+
+
+def _zoning_gain() -> float:
+    return -printed_gain("yunyang", "auc_parent", *(f"auc_zone_{k}" for k in range(1, 5)))
+
+
+class Yunyang(Paper):
+    title, recommended = "Yunyang", "sub-models"
+    claims = (
+        Claim(
+            "Sub-models beat the parent", "sub-models", ("parent",), _zoning_gain,
+            "AUC, zones balanced", "most test landslides lie in zones too small for a sub-model",
+        ),
+    )  # fmt: skip
+
+    test_share: base.Share = 0.2
+    trees: list[_TREES] = Field(list(lsm.TunedForest().trees), min_length=1, max_length=50)
+    depths: list[_DEPTHS] = Field(list(lsm.TunedForest().depths), min_length=1, max_length=50)
+    zone_count: int = Field(4, ge=2, le=50)
+    fewest: int = Field(30, ge=6, le=1_000_000)
+    background: base.Background = 40_000
+
+    def area(self, study: lsm.Study) -> lsm.Study:
+        return study if study.zones else lsm.with_clustered_zones(study, self.zone_count, self.seed)
+
+    def make_steps(self, steps: Steps) -> None:
+        steps.balance = lsm.Balance(by_zone=True, seed=self.seed)
+
+    def pipelines(self, study: lsm.Study | None = None) -> Models:
+        forest = lsm.Encode(), lsm.TunedForest(self.trees, self.depths, self.inner, self.seed)
+        return {
+            "sub-models": lsm.pipeline(
+                self.steps.balance, lsm.ByZone(lsm.pipeline(*forest), self.fewest)
+            ),
+            "parent with zone": lsm.pipeline(self.steps.balance, lsm.AddZone(), *forest),
+        }
+
+    def scores(self, study: lsm.Study, validation: lsm.Validation, scheme: Scheme) -> Scores:
+        scores = {"AUC": validation.areas()}
+        if validation.share_alike("sub-models", "parent") <= 0.5:
+            scores["AUC, zones balanced"] = validation.within(self.steps.balance).areas()
+        return scores

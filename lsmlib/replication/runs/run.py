@@ -1,0 +1,156 @@
+"""One run of a method notebook."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from lsmlib.core.names import safe_file_name
+from lsmlib.core.study import Study
+from lsmlib.maps.files import write_maps
+from lsmlib.maps.levels import ClassMap
+from lsmlib.maps.surface import Surface
+from lsmlib.plots.maps import plot_study
+from lsmlib.replication.runs import display, records
+from lsmlib.replication.runs.display import extrapolation_statement, listing, say, skill_statement
+from lsmlib.replication.runs.parameters import notebook_parameters, settings_of
+from lsmlib.replication.runs.publish import check_folder, publishing
+from lsmlib.scores.validation import Validation
+from lsmlib.statistics.ranking import Estimate
+from lsmlib.studies.inventory import inventory_cautions
+
+
+def default_folder(chapter: str, name: str) -> Path:
+    """Return where a study's results go when no folder is named."""
+    return Path("outputs", f"{safe_file_name(chapter)}-{safe_file_name(name)}")
+
+
+class Run:
+    """Checks a notebook's parameters, opens its study, and gathers what it shows.
+
+    Nothing reaches ``output_dir`` until :meth:`finish`, so a run that fails changes nothing.
+
+    Parameters
+    ----------
+    chapter
+        The notebook's folder, such as ``"duwen"``, or any name for a notebook of your own.
+    namespace
+        The notebook's ``globals()``.
+
+    Attributes
+    ----------
+    study
+        The open :class:`Study`.
+    settings
+        The checked parameters. In a paper's chapter they are the :class:`Paper`, with its steps.
+    """
+
+    def __init__(self, chapter: str, namespace: Mapping[str, Any]) -> None:
+        self.chapter = chapter
+        self.parameters = notebook_parameters(namespace)
+        self.settings = settings_of(chapter, self.parameters)
+        self.study = self.open()
+        folder = self.parameters.pop("output_dir", None) or default_folder(chapter, self.study.name)
+        self.folder = Path(folder).expanduser()
+        check_folder(self.folder, inputs=self.study.files)
+        self.files: dict[str, bytes] = {}
+        self.skipped: dict[str, str] = {}
+
+    def open(self, extra_factors: dict[str, dict[str, Any]] | None = None) -> Study:
+        """Open the run's study, with more factors if any are given."""
+        return self.settings.open(extra_factors)
+
+    def describe(self) -> None:
+        """Say what kind of evidence this is, count the cells and landslides, and draw them."""
+        study, counts = self.study, records.study_metrics(self.study)["landslides"]
+        kind = "real data, and other data than the papers' authors had"
+        if study.synthetic:
+            kind = "synthetic: it shows that the method runs, and nothing about a paper's accuracy"
+        say(f"The study {study.name} is {kind}. It has {study.cells:,} {study.units}.")
+        say(f"Its {len(study.factors)} factors are {listing(study.factors)}.")
+        dropped = listing(f"{count:,} ({reason})" for reason, count in study.dropped.items())
+        say(f"Of {counts['read']:,} landslides, {counts['used']:,} are used. Dropped: {dropped}.")
+        for caution in inventory_cautions(study):
+            say(caution)
+        for note in (*study.notes, *extrapolation_statement(study)):
+            say(note)
+        if study.missing:
+            gaps = listing(f"{count:,} for {name}" for name, count in study.missing.items())
+            say(f"Cells or rows without data are not mapped: {gaps}.")
+        for name, reason in study.left_out.items():
+            self.skip(f"the factor {name}", reason)
+        self.figure(plot_study(study), "study", f"The study {study.name} and its landslides.")
+
+    def table(self, table: pd.DataFrame | pd.Series, name: str, caption: str) -> None:
+        """Show a table, and keep it for ``tables/NAME.csv``."""
+        display.show_table(table, caption)
+        self.files[f"tables/{name}.csv"] = display.csv_of(table)
+
+    def figure(self, figure: Figure, name: str, caption: str) -> None:
+        """Show a figure, and keep it for ``figures/NAME.png``."""
+        self.files[f"figures/{name}.png"] = display.show_figure(figure, caption)
+
+    def skip(self, step: str, reason: str) -> None:
+        """Say that the study cannot feed a step, and note it for ``metrics.json``."""
+        self.skipped[step] = reason
+        say(f"Left out: {step}, because {reason}.")
+
+    def finish(
+        self,
+        classes: ClassMap,
+        holdout: pd.Series,
+        spatial: Validation,
+        selected: Sequence[str] | None,
+        surfaces: Mapping[str, Surface] | None = None,
+        winner: Estimate | None = None,
+    ) -> None:
+        """Write the results, in place of any earlier run's.
+
+        Parameters
+        ----------
+        classes
+            The map.
+        holdout, spatial
+            Each model's AUC on the paper's split, and the spatial cross-validation.
+        selected
+            The factors of the mapped model; None for all.
+        surfaces
+            More maps, by file name.
+        winner
+            If the mapped model was picked by its spatial AUC: that AUC with the cost of picking.
+        """
+        study = classes.surface.study
+        metrics = {
+            "format": records.METRICS_FORMAT,
+            "chapter": self.chapter,
+            "study": study.name,
+            "synthetic": study.synthetic,
+            "seed": self.settings.seed,
+            **records.study_metrics(study),
+            "factors": {"all": list(study.factors), "selected": list(selected or study.factors)},
+            "models": records.model_metrics(holdout, spatial.summary()),
+            "mapped_model": classes.surface.name,
+            "class_breaks": classes.breaks.clip(-1e30, 1e30).tolist(),
+            "skipped": self.skipped,
+        }
+        if winner:
+            metrics["winner"] = records.spatial_metrics(winner.value, winner.low, winner.high)
+        with publishing(self.folder) as staging:
+            for name, content in self.files.items():
+                (staging / name).parent.mkdir(exist_ok=True)
+                (staging / name).write_bytes(content)
+            write_maps(staging, classes, surfaces or {})
+            records.write_json(staging / "metrics.json", metrics)
+            record = records.provenance(self.parameters, study.inputs)
+            records.write_json(staging / "provenance.json", record)
+            written = sorted(path.name for path in staging.iterdir())
+        if not winner:  # The comparison's summary has said this.
+            say(
+                " ".join(
+                    [skill_statement(*records.map_skill(metrics)), *extrapolation_statement(study)]
+                )
+            )
+        shown = [name for name in written if not name.endswith((".qml", ".xml"))]
+        say(f"The output folder now holds {listing(shown)}. Mapped model: {classes.surface.name}.")

@@ -1,0 +1,52 @@
+"""The comparison's one-screen summary, and its map to pan and zoom."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+
+import pandas as pd
+
+from lsmlib.maps.levels import ClassMap
+from lsmlib.maps.surface import Surface
+from lsmlib.plots.explorer import explorer_html
+from lsmlib.replication.runs import display
+from lsmlib.replication.runs.display import listing, show_html, skill_statement
+from lsmlib.statistics.ranking import Estimate
+
+FIXED = "This entry learns nothing, so its refits cannot differ and its uncertainty says nothing."
+
+
+def show_summary(
+    classes: ClassMap,
+    skill: Estimate,
+    surfaces: Mapping[str, Surface],
+    importance: pd.Series,
+    cautions: Sequence[str],
+) -> None:
+    """Show what a reader must know before using the map."""
+    study = classes.surface.study
+    whole = "area" if study.units.cover_area else "rows without a landslide"
+    cells = (classes.cells if study.units.cover_area else classes.ground).sum(axis=0)
+    leading = listing(importance[importance > 0].index[:3], "no factor")
+    points = [
+        *(["This study is synthetic: it is not a real place."] if study.synthetic else []),
+        skill_statement(skill.value, skill.low, skill.high),
+        f"The map comes from the entry {classes.surface.name}, fitted on {study.name}'s "
+        f"landslides. It leans most on {leading}.",
+        f"The class {classes.names[-1]} covers {cells[-1] / cells.sum():.0%} of the {whole}. On "
+        f"average {surfaces['stability'].values().mean():.0%} of refits give a place its class.",
+        *display.extrapolation_statement(study),
+        f"{1 - surfaces['applicability'].values(surveyed=True).mean():.1%} of the "
+        f"{'surveyed area' if study.surveyed else 'map'} is unlike the training data. The score "
+        "does not hold there.",
+        *([] if surfaces["uncertainty"].values().any() else [FIXED]),
+        *cautions,
+        "The index ranks places. It is not a probability of failure, says nothing of when or how "
+        "far a slope will move, and does not replace a site investigation.",
+    ]
+    items = "".join(f"<li>{escape(point)}</li>" for point in points)
+    show_html(f"<ul>{items}</ul>", "\n".join(points))
+
+
+def show_explorer(classes: ClassMap, surfaces: Mapping[str, Surface]) -> None:
+    """Show a map to pan and zoom, with the classes, the surfaces and the landslides as layers."""
+    show_html(explorer_html(classes, surfaces), "A map to pan and zoom.")
