@@ -11,9 +11,17 @@ from lsmlib.core import published
 from lsmlib.core.errors import InputError
 from lsmlib.core.folders import CHAPTERS
 from lsmlib.replication.audit import duwen, hong_kong, wushan, xiaojin, yunyang
+from lsmlib.replication.audit.findings import LAST_DIGIT, WEIGHTS
 from lsmlib.replication.audit.numbers import AUDITED, Publication, published_numbers
-from lsmlib.replication.audit.report import DIFFERS, MATCHES, OUTCOMES
-from lsmlib.replication.audit.summary import audit_counts, audit_findings, audit_outcomes
+from lsmlib.replication.audit.report import DIFFERS, MATCHES, NEEDS_DATA, OUTCOMES
+from lsmlib.replication.audit.slips import SLIPS
+from lsmlib.replication.audit.summary import (
+    audit_counts,
+    audit_findings,
+    audit_matches,
+    audit_outcomes,
+    list_findings,
+)
 
 MODULES = dict(zip(AUDITED, (duwen, xiaojin, hong_kong, wushan, yunyang), strict=True))
 NUMBER = re.compile(r"-?(\d+(\.\d+)?(e-\d+)?|inf)")
@@ -39,12 +47,21 @@ def test_every_published_number_has_exactly_one_outcome(paper):
 
 
 @pytest.mark.parametrize("paper", AUDITED)
-def test_the_findings_are_the_numbers_that_differ_each_with_a_cause_or_the_word_that_none_was_found(
-    paper,
-):
+def test_the_findings_hold_every_number_that_differs_in_order_of_weight(paper):
     findings = audit_findings(paper)
-    assert len(findings) == audit_counts().at[paper, DIFFERS]
+    assert list(findings) == ["place", "finding", "cause", "numbers", "weight"]
+    assert findings.numbers.sum() == audit_counts().at[paper, DIFFERS]
     assert (findings.cause != "").all()
+    assert findings.weight.map(WEIGHTS.index).is_monotonic_increasing
+    assert (findings.weight == LAST_DIGIT).sum() <= 1
+    assert (findings.weight != LAST_DIGIT).sum() == len(SLIPS[paper])
+
+
+def test_the_kinds_of_match_add_up():
+    assert list(audit_counts()) == list(OUTCOMES)
+    assert audit_matches().sum(axis=1).tolist() == audit_counts()[MATCHES].tolist()
+    # Six shares of the map, and as many non-landslides as landslides.
+    assert audit_matches().at["xiaojin", "repeated"] == 7
 
 
 @pytest.mark.parametrize("paper", AUDITED)
@@ -58,6 +75,7 @@ def test_the_notebook_shows_every_section_and_types_no_result(paper):
     assert {output.output_type for cell in cells for output in cell.get("outputs", [])} == {
         "execute_result"
     }
+    assert next(iter(stored.values())) == repr(list_findings(paper))
     for section in MODULES[paper].SECTIONS:
         assert stored[f"{paper}.{section.__name__}()"] == repr(section())
     prose = " ".join(cell.source for cell in cells if cell.cell_type == "markdown")
@@ -71,6 +89,9 @@ def test_the_notebook_shows_every_section_and_types_no_result(paper):
         ("duwen", "q_roads", 0.46, 0.01),
         ("duwen", "q_rivers", 0.42, 0.01),
         ("duwen", "q_altitude", 0.39, 0.01),
+        ("duwen", "prone_stratigraphy", 2, 0),
+        ("duwen", "rank_triassic_area", 3, 0),
+        ("hong_kong", "pairs_screened_no_worse", 7, 0),
         ("xiaojin", "table_2/SVM/High/scai", 0.099, 0.0005),
         ("wushan", "gain_rivers", 0.025, 0.0005),
         ("wushan", "landslide_area", 25212 * 625 / 1e6, 0.001),
@@ -78,7 +99,55 @@ def test_the_notebook_shows_every_section_and_types_no_result(paper):
     ],
 )
 def test_findings_that_were_worked_out_apart(paper, identifier, expected, margin):
-    assert float(audit_findings(paper).computed[identifier]) == pytest.approx(expected, abs=margin)
+    row = audit_outcomes(paper).loc[identifier]
+    assert row.outcome == DIFFERS
+    assert float(row.against) == pytest.approx(expected, abs=margin)
+
+
+ASPECTS = {"225–270": 1, "45–90": 2, "270–315": 3, "315–360": 4, "135–180": 5, "0–45": 6}
+ZONE_TWO = {"Low": 7, "Moderate": 13, "High": 38, "Very High": 226}
+
+
+@pytest.mark.parametrize(
+    ("paper", "identifier", "expected", "margin"),
+    [
+        ("duwen", "q_plan_curvature", 0.007, 0.001),
+        ("duwen", "q_profile_curvature", 0.003, 0.001),
+        ("duwen", "q_slope", 0.091, 0.002),
+        ("duwen", "q_relief", 0.069, 0.002),
+        ("duwen", "q_streams_bound", 0.046, 0.001),
+        ("xiaojin", "table_2/SVM/Low/scai", 56.45 / 7.14, 0.001),
+        ("xiaojin", "accuracy_svm", 100 * 317 / 378, 0.001),
+        ("hong_kong", "gain_f1_most", 83.13 - 78.74, 0.05),
+        ("wushan", "classes_bedding", 8, 0),
+        ("wushan", "very_low_area_svm", 40, 0),
+        ("wushan", "weakest_profile", 2.5, 0),
+        ("wushan", "weakest_plan", 2.5, 0),
+        ("wushan", "weakest_aspect", 5, 0),
+        *(
+            ("wushan", f"table_1/Aspect (°)/{name}/normalised_class", k * 0.99 / 7, 0.0001)
+            for name, k in ASPECTS.items()
+        ),
+        *(
+            ("yunyang", f"table_5/Sub-Model Two/{name}/landslides_percent", k / 2.85, 0.001)
+            for name, k in ZONE_TWO.items()
+        ),
+    ],
+)
+def test_numbers_that_a_fair_reading_gives(paper, identifier, expected, margin):
+    row = audit_outcomes(paper).loc[identifier]
+    assert row.outcome == MATCHES
+    assert float(row.against) == pytest.approx(expected, abs=margin)
+
+
+def test_hong_kongs_later_landslides_may_come_from_another_source():
+    assert audit_outcomes("hong_kong").outcome["later_last_year"] == NEEDS_DATA
+
+
+def test_hong_kongs_test_size_is_one_finding_and_its_passes_count():
+    outcomes = audit_outcomes("hong_kong").outcome.filter(regex="^table_5/.*/accuracy")
+    assert outcomes.value_counts().to_dict() == {DIFFERS: 13, MATCHES: 3}
+    assert audit_findings("hong_kong").query("place == 'Table 5'").numbers.tolist() == [13]
 
 
 def test_the_implied_labels_give_hong_kongs_table_7_in_scikit_learn():

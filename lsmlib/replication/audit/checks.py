@@ -27,6 +27,10 @@ class Cause:
     where: ArrayLike = True
 
 
+class Reading(Cause):
+    """Another fair way to read the paper. A number that it ``gives`` matches."""
+
+
 @dataclass(frozen=True, eq=False)
 class Printed:
     """Some published numbers: ``place``, ``quantity`` and ``printed`` digits, by id."""
@@ -62,10 +66,15 @@ class Printed:
         """Set the numbers against computed ones: each matches or differs.
 
         ``slack`` is how far the computed values are themselves uncertain, because they come from
-        rounded numbers or from sampling.
+        rounded numbers or from sampling. Each :class:`Reading` among the causes is tried first.
         """
         ours = np.broadcast_to(np.asarray(computed, dtype=float), len(self.rows))
-        differs = ~self.agree(ours, slack)
+        differs, reading = ~self.agree(ours, slack), np.full(len(ours), "", dtype=object)
+        for other in causes:
+            if isinstance(other, Reading) and other.gives is not None:
+                fits = differs & self.agree(other.gives, other.slack) & np.asarray(other.where)
+                ours, differs = np.where(fits, other.gives, ours), differs & ~fits
+                reading[fits] = other.text
         near = np.isclose(self.values, ours, rtol=0, atol=3 * self.rounding)
         near &= self._decimals() > 0
         cause, tested = np.full(len(ours), "", dtype=object), np.zeros(len(ours), dtype=bool)
@@ -76,10 +85,11 @@ class Printed:
             cause[named], tested[named] = candidate.text, candidate.gives is not None
         return Checks(
             self.rows.assign(
-                computed=list(map(_digits, ours, self._decimals())),
+                against=self._written(ours),
                 outcome=np.where(differs, DIFFERS, MATCHES),
                 check=check,
                 basis=basis,
+                reading=reading,
                 cause=cause,
                 cause_tested=tested,
                 last_digit=differs & near,
@@ -88,17 +98,30 @@ class Printed:
 
     def same_as(self, others: ArrayLike, check: str, *causes: Cause) -> Checks:
         """Set exact numbers, such as class limits, against their other mention."""
-        return self.compare(others, check, *causes, slack=-self.rounding, basis=ELSEWHERE)
+        checks = self.compare(others, check, *causes, slack=-self.rounding, basis=ELSEWHERE)
+        return checks.showing(against=[f"{other:g}" for other in np.asarray(others)])
 
     def screen(self, nearest_possible: ArrayLike, check: str, *causes: Cause) -> Checks:
-        """Test only whether the numbers are possible. One that is still needs the data."""
-        table = self.compare(nearest_possible, check, *causes, basis=report.POSSIBLE).table
-        table.loc[table["outcome"] == MATCHES, ["outcome", "computed"]] = NEEDS_DATA, ""
-        return Checks(table)
+        """Test only whether the numbers are possible. One that is matches."""
+        return self.compare(nearest_possible, check, *causes, basis=report.POSSIBLE)
+
+    def at_most(self, limit: ArrayLike, check: str, *causes: Cause) -> Checks:
+        """Test only that the numbers do not pass a limit."""
+        checks = self.screen(np.minimum(self.values, limit), check, *causes)
+        return checks.showing(against=self._written(limit), basis=report.AT_MOST)
+
+    def at_least(self, limit: ArrayLike, check: str, *causes: Cause) -> Checks:
+        """Test only that the numbers reach a limit."""
+        checks = self.screen(np.maximum(self.values, limit), check, *causes)
+        return checks.showing(against=self._written(limit), basis=report.AT_LEAST)
 
     def need(self, what: str) -> Checks:
         """Say that the numbers cannot be checked without ``what``."""
-        return self.screen(self.values, f"Needs {what}.")
+        checks = self.compare(self.values, f"Needs {what}.")
+        return checks.showing(against="", basis="", outcome=NEEDS_DATA)
+
+    def _written(self, values: ArrayLike) -> list[str]:
+        return list(map(_digits, np.broadcast_to(values, len(self.rows)), self._decimals()))
 
     def _decimals(self) -> NDArray:
         exponents = [Decimal(text).as_tuple().exponent for text in self.rows["printed"]]
@@ -114,7 +137,7 @@ class Printed:
             *(cause for cause in causes if cause.gives is not None),
             Cause("The last digit may have been cut off, not rounded.", cut, where=ours_to_round),
             *(cause for cause in causes if cause.gives is None),
-            Cause("Only the last digit differs, perhaps from rounding in two steps.", where=near),
+            Cause("The number may have been rounded in two steps.", where=near),
             Cause(NO_CAUSE),
         ]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from lsmlib.replication.audit import numbers
-from lsmlib.replication.audit.checks import Cause, farthest
+from lsmlib.replication.audit.checks import Cause, Reading, farthest
 from lsmlib.replication.audit.numbers import limits_in_labels, per_group, shares, together
 from lsmlib.replication.audit.report import Checks, Evidence
 from lsmlib.statistics.geodetector import q_from_counts
@@ -30,6 +30,13 @@ FACTORS = {
     "lithology": "Lithology",
     "plan_curvature": "Plan curvature",
     "profile_curvature": "Profile curvature",
+}
+_FLAT = {
+    FACTORS["slope"]: "0–12.58",
+    FACTORS["relief"]: "0–8.92",
+    FACTORS["aspect"]: "Flat",
+    FACTORS["plan_curvature"]: "−0.001–0.001 (plan)",
+    FACTORS["profile_curvature"]: "−0.001–0.001 (plan)",
 }
 _DRAWS = 4000
 
@@ -54,26 +61,47 @@ def class_weights() -> Checks:
 
 
 def weights_in_text() -> Checks:
-    """Check what the text says of the largest and the smallest weights."""
-    table, index = PAPER.table("table_2"), _index()
-    ordered = index.groupby(table["factor"]).agg(lambda rows: sorted(rows, reverse=True))
-    keys = [key for key in FACTORS if f"top_{key}" in PAPER.numbers.index]
-    other = {"relief": "twi", "twi": "relief"}
+    """Check the smallest weight, and the one given to a class without landslides."""
+    index = _index()
     extremes = {
         "weight_least": index[np.isfinite(index)].min(),
         "weight_empty": empty_class_weight(index),
     }
-    return PAPER.compare(extremes, "From all weights.") + PAPER.compare(
-        {f"top_{key}": ordered[FACTORS[key]][0] for key in keys},
-        "The largest of the factor's weights.",
-        Cause(
-            "The values for relief and TWI may have changed places.",
-            [ordered[FACTORS[other.get(key, key)]][0] for key in keys],
+    return PAPER.compare(extremes, "From all weights.")
+
+
+def statements() -> Checks:
+    """Check which classes and models the text puts first, and the trends that it sees."""
+    table = PAPER.table("table_2").set_index(["factor", "class"])
+    ranks = table.groupby("factor").rank(ascending=False)
+    named = PAPER.table("text").set_index("id")["repeats"].filter(regex="^top_")
+    prone = {
+        name.replace("top", "prone", 1): ranks["weight"][tuple(cell.split("/")[1:3])]
+        for name, cell in named.items()
+    }
+    weights = {key: table["weight"][name].reset_index(drop=True) for key, name in FACTORS.items()}
+    distances = [weights[key] for key in ("roads", "rivers", "hydropower")]
+    auc = pd.Series({key: PAPER[f"auc_{key}"] for key in ("si", "gd_si", "gd_gpr_si")})
+    others = {
+        "rank_forest_area": ranks["cells"]["Land cover", "Forestland"],
+        "landslides_highest": table["landslides"][FACTORS["altitude"], ">2600"],
+        "landslides_grassland": table["landslides"]["Land cover", "Grassland"],
+        "slope_weight_falls": (weights["slope"].diff() < 0).sum(),
+        "distances_falling": sum(w.corr(w.index.to_series(), "spearman") < 0 for w in distances),
+        **{f"rank_{key}": auc.rank(ascending=False)[key] for key in ("gd_si", "gd_gpr_si")},
+    }
+    return together(
+        PAPER.compare(
+            prone,
+            "The rank of the named class among its factor's weights.",
+            Cause("A class further down the table may have been overlooked."),
         ),
-        Cause(
-            "The class with the largest weight may have been overlooked for the second.",
-            [ordered[FACTORS[key]][1] for key in keys],
+        PAPER.compare(
+            {"rank_triassic_area": ranks["cells"]["Stratigraphy", "Triassic"]},
+            "Ranked by the cells of Table 2.",
+            Cause("The description may come from a source about the wider region."),
         ),
+        PAPER.compare(others, "From Table 2 and the printed AUC."),
     )
 
 
@@ -82,10 +110,10 @@ def q_values() -> Checks:
     random = _simulated_q(0)
     ours, printed = random.loc[list(FACTORS.values())], PAPER.pick(*(f"q_{k}" for k in FACTORS))
     far = _simulated_q(_fitted_distance())["q"][ours.index]
+    dry = _simulated_q(0, dry=True).loc[ours.index]
     nearer = np.abs(far - printed.values) < np.abs(ours["q"] - printed.values)
     ranked = [key for key in FACTORS if f"rank_{key}" in PAPER.numbers.index]
     ranks = random["q"].rank(ascending=False)
-    streams, bound = random["q"]["Distance from streams (m)"], PAPER["q_streams_bound"]
     return together(
         printed.compare(
             ours["q"],
@@ -95,15 +123,17 @@ def q_values() -> Checks:
                 "That moves q toward the printed value.",
                 where=nearer,
             ),
-            Cause(
-                "Ground away from landslides may be as steep and as rough as theirs. "
-                "Table 2 cannot show that."
+            Reading(
+                "No non-landslide is drawn on water, whose cells lie in the flattest class.",
+                dry["q"],
+                3 * dry["error"],
+                where=ours.index.isin(list(_FLAT)),
             ),
             slack=3 * ours["error"],
         ),
         PAPER.compare({f"rank_{k}": ranks[FACTORS[k]] for k in ranked}, "The rank of that mean."),
-        PAPER.compare(
-            {"q_streams_bound": max(streams, bound)}, "The bound, if that mean keeps it."
+        PAPER.pick("q_streams_bound").at_least(
+            random["q"]["Distance from streams (m)"], "The bound must lie above that mean."
         ),
     )
 
@@ -166,18 +196,21 @@ def totals() -> Checks:
     return together(
         PAPER.compare(counted, "Counted in the tables. A sum must hold for every factor."),
         PAPER.compare(derived, "From other numbers in the text."),
-        minutes.screen(
-            np.minimum(minutes.values, 59),
+        minutes.at_most(
+            59,
             "Minutes of arc end at 59.",
-            Cause("Minutes end at 59: these look like decimal degrees written as minutes."),
+            Cause("These look like decimal degrees written as minutes."),
         ),
     )
 
 
 def repeats() -> Checks:
     """Set the numbers that the text repeats against their other mention."""
+    swapped = "The values for relief and TWI may have changed places."
     return PAPER.repeats(
         {
+            "top_relief": Cause(swapped, PAPER["table_2/TWI/5.67–7.18/weight"]),
+            "top_twi": Cause(swapped, PAPER[f"table_2/{FACTORS['relief']}/30.94–43.98/weight"]),
             "auc_si_again": Cause(
                 "The AUC of GD-SI may have been typed twice.", PAPER["auc_gd_si"]
             ),
@@ -195,6 +228,7 @@ SECTIONS = (
     class_limits,
     class_weights,
     weights_in_text,
+    statements,
     q_values,
     smoothing_errors,
     totals,
@@ -216,10 +250,17 @@ def _chances(rows: pd.DataFrame, distance: float) -> NDArray:
 
 
 @cache
-def _simulated_q(distance: float) -> pd.DataFrame:
-    """Return each factor's mean q, and the standard error of a mean of the paper's draws."""
-    generator, result = np.random.default_rng(0), {}
-    for factor, rows in PAPER.table("table_2").groupby("factor"):
+def _simulated_q(distance: float, dry: bool = False) -> pd.DataFrame:
+    """Return each factor's mean q, and the standard error of a mean of the paper's draws.
+
+    If ``dry``, the water's cells leave each flat class, as far as it has them.
+    """
+    generator, result, table = np.random.default_rng(0), {}, PAPER.table("table_2")
+    if dry:
+        water = PAPER["table_2/Land cover/Water bodies/cells"]
+        flat = table["class"] == table["factor"].map(_FLAT)
+        table = table.assign(cells=(table["cells"] - water * flat).clip(lower=1))
+    for factor, rows in table.groupby("factor"):
         landslides = rows["landslides"].to_numpy()
         others = generator.multinomial(landslides.sum(), _chances(rows, distance), _DRAWS)
         q = q_from_counts(landslides, landslides + others)

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from lsmlib.replication.audit.checks import Cause, farthest, nearest_share
+from lsmlib.replication.audit.checks import Cause, Reading, farthest, nearest_share
 from lsmlib.replication.audit.numbers import Publication, together
 from lsmlib.replication.audit.report import Checks, Evidence
 
@@ -79,11 +79,14 @@ def rank_stability() -> Evidence:
         correlation = _q(kind).corr("spearman")
         rows[kind] = {f"{a} and {b}": correlation.at[a, b] for a, b in combinations(correlation, 2)}
     table = pd.DataFrame(rows).rename_axis("scales")
+    kept = {kind: (_q(kind).rank(ascending=False) <= len(KEPT)).all(axis=1).sum() for kind in rows}
     steadier = (table["weighted"] > table["plain"]).sum()
     return Evidence(
         f"The weighted ranks agree better than the plain ones for {steadier} of {len(table)} pairs "
         f"of scales. Their mean correlation is {table['weighted'].mean():.2f}, against "
-        f"{table['plain'].mean():.2f} for the plain ranks.",
+        f"{table['plain'].mean():.2f} for the plain ranks. Of the top {len(KEPT)} factors, "
+        f"{kept['weighted']} are the same at every scale by weighted q, and {kept['plain']} by "
+        "plain q.",
         table,
         decimals=2,
     )
@@ -105,7 +108,7 @@ def q_by_year() -> Checks:
         PAPER.compare(
             {"mean_years": span + 1},
             "The years from the first to the last.",
-            Cause("The first year may have been subtracted from the last.", span),
+            Reading("The years are the span from the first to the last.", span),
         ),
         PAPER.column("table_4", "weighted").need("the factor maps, gauges and inventory"),
     )
@@ -127,14 +130,16 @@ def model_scores() -> Checks:
     gains = 100 * (screened.loc["2 km"] - screened.loc["1 km"])
     ranges = {f"gain_{score}_least": gains[score].min() for score in SCORES}
     ranges |= {f"gain_{score}_most": gains[score].max() for score in SCORES}
+    ends = PAPER.pick(*ranges)
+    outward = (ends.values > list(ranges.values())) == ends.rows.index.str.endswith("most")
     no_worse = screened["accuracy"] >= table.loc["all", "accuracy"]
     ranks = table.groupby(["factors", "scale"]).rank(ascending=False).xs("Xgboost", level="model")
     exceptions = ", ".join(f"{model} at {scale}" for scale, model in no_worse.index[~no_worse])
     return together(
-        PAPER.compare(
-            ranges,
-            "Between the scales, on the screened factors.",
-            Cause("The text may round up, or mean a relative gain."),
+        ends.compare(
+            list(ranges.values()),
+            "Between the scales, on the screened factors. A range may be rounded outward.",
+            slack=ends.rounding * outward,
         ),
         PAPER.compare(
             {"pairs_screened_no_worse": no_worse.sum(), "rank_xgboost": ranks.max(axis=None)},
@@ -145,12 +150,11 @@ def model_scores() -> Checks:
             nearest_share(accuracy.values, _stated_test_size()),
             "The nearest accuracy that a test set of the stated size allows.",
             Cause(
-                "The test set may have been smaller than stated: "
-                "one size fits all runs with these factors.",
+                "The test set of the runs on all factors may have been smaller than stated.",
                 nearest_share(accuracy.values, runs.map(fits["best size"])),
                 where=runs.map(fits["fit the best size"] == fits["accuracies"]),
             ),
-            Cause("These may be means of several runs, or come from test sets of different sizes."),
+            Cause("The screened runs may be means, or have test sets of different sizes."),
         ),
         PAPER.column("table_5", "f1", "auc").need("the models and samples"),
     )
@@ -223,12 +227,23 @@ def totals() -> Checks:
         "tolerance_least": 1 / PAPER["vif_most"],
         "tolerance_cut": 1 / PAPER["vif_cut"],
     }
-    last_year = PAPER.pick("later_last_year").screen(
-        min(PAPER["later_last_year"], PAPER["inventory_last_year"]),
-        "It cannot lie after the last year of the source inventory.",
-        Cause("The inventory may have been brought up to date after it was described."),
+    return PAPER.compare(derived, "From other numbers in the text.")
+
+
+def statements() -> Checks:
+    """Check what the text says of the class limits, the scales and the two maps."""
+    maps = PAPER.table("table_6")
+    gaps = (maps["screened_percent"] - maps["all_percent"]).abs().rank(ascending=False)
+    agreement = rank_stability().table["weighted"].rank(ascending=False)
+    stated = {
+        "rank_fine_scales": agreement["1 km and 2 km"],
+        "low_classes_differ_most": (gaps.iloc[:3] <= 3).sum(),
+    }
+    return PAPER.compare(stated, "From Tables 3 and 6.") + PAPER.compare(
+        {"rows_geometric": len(geometric_classes().table)},
+        "Counted in Table 1.",
+        Cause("The GIS may have been set to geometric intervals."),
     )
-    return PAPER.compare(derived, "From other numbers in the text.") + last_year
 
 
 def repeats() -> Checks:
@@ -250,6 +265,7 @@ SECTIONS = (
     class_shares,
     later_scores,
     totals,
+    statements,
     repeats,
     rest_of_text,
 )

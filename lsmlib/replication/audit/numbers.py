@@ -97,9 +97,10 @@ class Publication:
             Cause(cause.text, cause.gives, cause.slack, where=text["id"] == identifier)
             for identifier, cause in (causes or {}).items()
         ]
-        others = self.pick(*text["repeats"]).values
+        others = self.pick(*text["repeats"])
         check = "Set against its other mention in the paper."
-        return self.pick(*text["id"]).compare(others, check, *confined, basis=ELSEWHERE)
+        checks = self.pick(*text["id"]).compare(others.values, check, *confined, basis=ELSEWHERE)
+        return checks.showing(against=others.rows["printed"].tolist())
 
     def rest_of_text(self) -> Checks:
         """Return the numbers in the text that nothing printed can check."""

@@ -6,7 +6,10 @@ from html import escape
 import pandas as pd
 
 MATCHES, DIFFERS, NEEDS_DATA = OUTCOMES = ("matches", "differs", "needs the original data")
-COMPUTED, ELSEWHERE, POSSIBLE = "computed", "elsewhere", "nearest possible"
+COMPUTED, ELSEWHERE, POSSIBLE = "computed", "printed elsewhere", "nearest possible"
+AT_MOST, AT_LEAST = "at most", "at least"
+RECOMPUTED, REPEATED, ONLY_POSSIBLE = KINDS = ("recomputed", "repeated", "only possible")
+GIVES_IT = "That gives what is printed."
 _SHOWN = 8
 
 
@@ -17,10 +20,11 @@ class Checks:
     Attributes
     ----------
     table
-        Indexed by id: ``place``, ``quantity``, ``printed`` and ``computed`` (both text),
+        Indexed by id: ``place``, ``quantity``, ``printed`` and ``against`` (both text),
         ``outcome``, and ``check``: how the number was checked, or what it needs. ``basis`` says
-        what stands under ``computed``: a value that we ``computed``, one printed ``elsewhere`` in
-        the paper, or the ``nearest possible``. A number that differs has a ``cause``;
+        what it is set ``against``: a value that we ``computed``, one ``printed elsewhere``, the
+        ``nearest possible``, or a limit (``at most``, ``at least``). A number that matches only on
+        another fair ``reading`` names it. A number that differs has a ``cause``;
         ``cause_tested`` is true if that cause gives the printed number, and ``last_digit`` if the
         gap is one in the last printed decimal.
     """
@@ -34,7 +38,7 @@ class Checks:
         lines = [self.reading()]
         for cause, rows in self._findings():
             lines += [*(f"- {row}" for row in rows), cause]
-        return "\n".join(lines)
+        return "\n".join([*lines, *self._other_readings()])
 
     def _repr_html_(self) -> str:
         parts = [f"<p><strong>{escape(self.reading())}</strong></p>"]
@@ -42,12 +46,25 @@ class Checks:
             items = "<ul>" + "".join(f"<li>{escape(row)}</li>" for row in rows) + "</ul>"
             folded = items if len(rows) <= _SHOWN else _fold(f"{len(rows)} numbers", items)
             parts.append(f"{folded}<p>{escape(cause)}</p>")
+        parts += [f"<p>{escape(line)}</p>" for line in self._other_readings()]
+        shown = self.table.assign(against=self.table["basis"] + " " + self.table["against"])
+        names = {"printed": "the paper", "against": "set against"}
         groups = [
             f"<p><em>{escape(str(check))}</em></p>"
-            + _html(rows[["quantity", "printed", "computed", "outcome"]])
-            for check, rows in self.table.groupby("check", sort=False)
+            + _html(rows[["quantity", "printed", "against", "outcome"]].rename(columns=names))
+            for check, rows in shown.groupby("check", sort=False)
         ]
         return "".join([*parts, _fold("Every number, and how it was checked", "".join(groups))])
+
+    def showing(self, **columns: str | list[str]) -> "Checks":
+        """Return the checks with these columns replaced."""
+        return Checks(self.table.assign(**columns))
+
+    def matches(self) -> pd.Series:
+        """Return how many matches are recomputed, repeat another number, or are only possible."""
+        bases = self.table.loc[self.table["outcome"] == MATCHES, "basis"]
+        kinds = bases.map({COMPUTED: RECOMPUTED, ELSEWHERE: REPEATED}).fillna(ONLY_POSSIBLE)
+        return kinds.value_counts().reindex(KINDS, fill_value=0)
 
     def counts(self) -> pd.Series:
         """Return how many numbers have each outcome."""
@@ -61,16 +78,25 @@ class Checks:
             for (outcome, count), plural in zip(self.counts().items(), plurals, strict=True)
             if count
         ]
-        return f"Of {len(self.table):,} numbers: {', '.join(said)}."
+        text, kinds = f"Of {len(self.table):,} numbers: {', '.join(said)}.", self.matches()
+        if kinds.sum() > kinds[RECOMPUTED]:
+            split = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+            text += f" The matches: {split}."
+        return text
+
+    def _other_readings(self) -> list[str]:
+        counts = self.table.loc[self.table["reading"] != "", "reading"].value_counts(sort=False)
+        return [f"A reading that gives {count} of them: {text}" for text, count in counts.items()]
 
     def _findings(self) -> list[tuple[str, list[str]]]:
         differing = self.table[self.table["outcome"] == DIFFERS]
         return [
             (
-                f"{cause}{' That gives what is printed.' if tested else ''}",
+                f"{cause} {GIVES_IT}" if tested else str(cause),
                 [
-                    f"{row.quantity} ({row.place}): printed {row.printed}, "
-                    f"{row.basis} {row.computed}."
+                    f"{row.quantity} ({row.place}): "
+                    f"{'stated' if '(in words)' in row.quantity else 'printed'} {row.printed}, "
+                    f"{row.basis} {row.against}."
                     for row in rows.itertuples()
                 ],
             )
@@ -98,6 +124,34 @@ class Evidence:
         table = self.table.reset_index()
         fractions = table.select_dtypes(float).map(lambda value: f"{value:.{self.decimals}f}")
         return table.assign(**fractions).astype(str)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FindingList:
+    """A paper's findings as a numbered list, under their weights."""
+
+    table: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            "\n".join([heading, *(f"{rank}. {item}" for rank, item in items.items())])
+            for heading, items in self._groups()
+        )
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            f'<p><strong>{heading}</strong></p><ol start="{items.index[0]}">'
+            + "".join(f"<li>{escape(item)}</li>" for item in items)
+            + "</ol>"
+            for heading, items in self._groups()
+        )
+
+    def _groups(self) -> list[tuple[str, pd.Series]]:
+        table = self.table
+        sizes = table["numbers"].map(lambda count: f"{count} number{'s' * (count > 1)}")
+        items = table["place"] + " (" + sizes + "). " + table["finding"] + " " + table["cause"]
+        groups = items.groupby(table["weight"], sort=False)
+        return [(str(weight).capitalize(), rows) for weight, rows in groups]
 
 
 def _fold(summary: str, body: str) -> str:

@@ -5,8 +5,10 @@ from importlib import import_module
 
 import pandas as pd
 
+from lsmlib.replication.audit.findings import gather
 from lsmlib.replication.audit.numbers import AUDITED, published_numbers, together
-from lsmlib.replication.audit.report import DIFFERS, ELSEWHERE, MATCHES, Checks, Evidence
+from lsmlib.replication.audit.report import Checks, Evidence, FindingList
+from lsmlib.replication.audit.slips import SLIPS
 
 
 def audit_outcomes(paper: str) -> pd.DataFrame:
@@ -23,29 +25,39 @@ def audit_counts() -> pd.DataFrame:
     return counts.rename_axis(index="paper", columns=None)
 
 
-def audit_findings(paper: str) -> pd.DataFrame:
-    """Return the numbers that differ, by id, those that differ in the last digit only at the end.
+def audit_matches() -> pd.DataFrame:
+    """Split each paper's matches: ``recomputed``, ``repeated``, and ``only possible``."""
+    counts = pd.DataFrame({paper: _audit(paper).matches() for paper in AUDITED}).T
+    return counts.rename_axis(index="paper", columns=None)
 
-    The columns are ``place``, ``quantity``, ``printed``, ``computed``, ``basis``, ``cause``,
-    ``cause_tested`` (the cause gives the printed number) and ``last_digit``.
+
+def audit_findings(paper: str) -> pd.DataFrame:
+    """Return one row a finding, by rank: a slip with all the numbers that follow from it.
+
+    The columns are ``place``, ``finding``, ``cause``, ``numbers`` (how many differ) and ``weight``:
+    "bears on a conclusion", "does not change a conclusion" or "last digit only".
+
+    Examples
+    --------
+    >>> audit_findings("xiaojin")[["numbers", "weight"]].to_numpy().tolist()
+    [[2, 'does not change a conclusion'], [4, 'last digit only']]
     """
-    table = _audit(paper).table
-    columns = ["place", "quantity", "printed", "computed", "basis", "cause"]
-    columns += ["cause_tested", "last_digit"]
-    return table.loc[table["outcome"] == DIFFERS, columns].sort_values("last_digit", kind="stable")
+    return gather(_audit(paper).table, SLIPS[paper])
+
+
+def list_findings(paper: str) -> FindingList:
+    """Return a paper's findings as a list to read."""
+    return FindingList(audit_findings(paper))
 
 
 def audit_summary(paper: str) -> Evidence:
     """Return a paper's counts in words, and by table."""
     checks = _audit(paper)
     table = checks.table
-    repeated = ((table["basis"] == ELSEWHERE) & (table["outcome"] == MATCHES)).sum()
     places = table["place"].where(table.index.str.contains("^(?:table|equation)_"), "Text")
     counts = pd.crosstab(places, table["outcome"]).reindex(columns=checks.counts().index)
     return Evidence(
-        f"{checks.reading()} Of those that match, {repeated} only repeat another printed number. "
-        f"Of those that differ, {table['last_digit'].sum()} do so only in the last digit, and for "
-        f"{table['cause_tested'].sum()} we found a cause that gives what is printed.",
+        f"{checks.reading()} Those that differ make {len(audit_findings(paper))} findings.",
         counts.fillna(0).astype(int).rename_axis(columns=None),
     )
 

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.stats import norm
 
 from lsmlib.replication.audit import numbers
-from lsmlib.replication.audit.checks import Cause
+from lsmlib.replication.audit.checks import Cause, Reading
 from lsmlib.replication.audit.numbers import per_group, percent_of_group, shares, together
 from lsmlib.replication.audit.report import Checks, Evidence
 from lsmlib.statistics.auc_error import auc_standard_error
@@ -37,21 +37,23 @@ def information_values() -> Checks:
     values = per_group(table, "factor", information_value)
     ranks = values.groupby(table["factor"]).transform(normalised_class)
     from_zero = np.maximum(0.01, (ranks - 0.01) / 0.98 * 0.99)
+    printed = PAPER.column("table_1", "normalised_class")
+    whole_factor = pd.Series(printed.agree(from_zero)).groupby(table["factor"]).transform("all")
     printed_set, our_set = (
         column.round(2).groupby(table["factor"]).transform(lambda rows: str(sorted(rows)))
         for column in (table["normalised_class"], ranks)
     )
     return together(
         PAPER.column("table_1", "information_value").compare(values, "From the counts, in bits."),
-        PAPER.column("table_1", "normalised_class").compare(
+        printed.compare(
             ranks,
             "The rank by information value, spread evenly over the stated range.",
-            Cause(
-                "The steps may have been counted from zero, not from the lowest value.", from_zero
+            Reading(
+                "A factor's steps are counted from zero, not from the lowest value.",
+                from_zero,
+                where=whole_factor,
             ),
-            Cause(
-                "The factor has the right values in the wrong rows.", where=printed_set == our_set
-            ),
+            Cause("The values may stand in the wrong rows.", where=printed_set == our_set),
         ),
         PAPER.compare(
             {"normalised_least": ranks.min(), "normalised_most": ranks.max()}, "Of all classes."
@@ -73,6 +75,7 @@ def class_limits() -> Checks:
     )
     open_end = outer & (labels != limits["limit"])
     counts = {f"classes_{key}": sizes[name] for key, name in FACTORS.items()}
+    counts["classes_bedding"] = len(PAPER.table("table_3"))
     return together(
         printed[~open_end].same_as(
             labels[~open_end],
@@ -81,8 +84,7 @@ def class_limits() -> Checks:
         ),
         PAPER.compare(
             {name: count for name, count in counts.items() if name in PAPER.numbers.index},
-            "Counted in Table 1.",
-            Cause("Table 3 defines a class, slope equal to dip, that may hold no cell."),
+            "Counted in Table 1, and for bedding in Table 3, which the text cites.",
         ),
         printed[open_end].need("the factor maps"),
     )
@@ -92,25 +94,39 @@ def gains() -> Checks:
     """Recompute the two printed gain ratios, and the order of the factors."""
     table = _gains()
     named = [FACTORS["rivers"], FACTORS["lithology"]]
-    weakest = ["twi", "profile", "plan", "curvature", "aspect"]
-    as_printed, exchanged = (
-        [gain.rank(ascending=False)[FACTORS["rivers"]], *gain.rank()[[FACTORS[k] for k in weakest]]]
-        for gain in (table["gain"], table["gain after exchange"])
-    )
-    return PAPER.pick("gain_rivers", "gain_lithology").compare(
-        table.loc[named, "gain ratio"],
-        "Equation 3 on the counts of Table 1.",
-        Cause("These may be plain gains, not divided by the split.", table.loc[named, "gain"]),
-    ) + PAPER.pick("rank_rivers", *(f"weakest_{key}" for key in weakest)).compare(
-        as_printed,
-        "Ranked by plain gain on the counts of Table 1, without altitude.",
-        Cause("The cells of curvature's first two classes may have changed places.", exchanged),
-        Cause(
-            "The cells of curvature's first two classes may have changed places. "
-            "That brings it near the printed place.",
-            where=[False, *(key == "curvature" for key in weakest)],
+    gain, exchanged = table["gain"], table["gain after exchange"]
+    keys = np.array(["twi", "profile", "plan", "curvature", "aspect"])
+    places = gain.rank()[[FACTORS[key] for key in keys]].to_numpy()
+    close = np.isin(keys, ["profile", "plan"])
+    swap = "The cells of curvature's first two classes may have changed places."
+    check = "Ranked by plain gain on the counts of Table 1, without altitude."
+    return together(
+        PAPER.pick("gain_rivers", "gain_lithology").compare(
+            table.loc[named, "gain ratio"],
+            "Equation 3 on the counts of Table 1.",
+            Cause("These may be plain gains, not divided by the split.", gain[named]),
         ),
-        Cause("The gains may come from a sample, in which weak factors change places easily."),
+        PAPER.pick("rank_rivers", "rank_lithology").compare(
+            gain.rank(ascending=False)[named],
+            check,
+            Cause(swap, exchanged.rank(ascending=False)[named]),
+        ),
+        PAPER.pick(*(f"weakest_{key}" for key in keys)).compare(
+            places,
+            check,
+            Reading(
+                "The gains of plan and profile curvature are too close to order without the "
+                "training sample, so they share two places.",
+                places[close].mean(),
+                where=close,
+            ),
+            Reading(
+                "Curvature takes the place that the paper gives it, and moves the next factor up.",
+                places + (places >= PAPER["weakest_curvature"]),
+                where=keys != "curvature",
+            ),
+            Cause(swap, where=keys == "curvature"),
+        ),
     )
 
 
@@ -142,7 +158,8 @@ def collinearity() -> Checks:
     """Set Table 4's tolerances against its VIF, and the text against both."""
     table, vif = PAPER.table("table_4"), PAPER.column("table_4", "vif")
     new = table[table["system"] == "new"]
-    before = table.groupby("factor")["vif"].transform("first")
+    before = table.groupby("factor")["vif"].transform("first")[new.index]
+    later = table["system"] == "new"
     statements = {
         "tolerance_least": new["tolerance"].min(),
         "vif_most": new["vif"].max(),
@@ -158,7 +175,8 @@ def collinearity() -> Checks:
             "Counted in Table 4.",
             Cause("The rows of SPI and TWI may have been lost from the table."),
         ),
-        vif.screen(np.minimum(vif.values, before), "Dropping a factor cannot raise a VIF."),
+        vif[later].at_most(before, "Dropping a factor cannot raise a VIF."),
+        vif[~later].need("the factor maps and the samples"),
     )
 
 
@@ -236,6 +254,27 @@ def sample_size() -> Evidence:
     )
 
 
+def statements() -> Checks:
+    """Check which classes and models the text puts first, and the trend that it sees."""
+    classes = PAPER.table("table_1").set_index(["factor", "class"])
+    prone = classes["information_value"].groupby("factor").rank(ascending=False)
+    named = {"altitude": "<300", "aspect": "90–135", "rivers": "0–150"}
+    ratios = PAPER.table("table_7").pivot(index="model", columns="class", values="frequency_ratio")
+    auc = PAPER.table("table_8").pivot(index="model", columns="group", values="auc")
+    high, best = ratios["High"].rank(ascending=False), auc.rank(ascending=False)
+    stated = {
+        **{f"prone_{key}": prone[FACTORS[key], name] for key, name in named.items()},
+        "landslides_highest": classes["landslides"][FACTORS["altitude"], ">750"],
+        "river_landslides_rise": (classes["landslides"][FACTORS["rivers"]].diff() > 0).sum(),
+        "rank_high_svm": high["SVM"],
+        "rank_high_cart": high["CART"],
+        "rank_very_low_svm": ratios["Very low"].rank()["SVM"],
+        "rank_training_svm": best.at["SVM", "Training"],
+        **{f"rank_prediction_{name.lower()}": best.at[name, "Prediction"] for name in best.index},
+    }
+    return PAPER.compare(stated, "From Tables 1, 7 and 8.")
+
+
 def totals() -> Checks:
     """Recompute the areas and shares in the text."""
     table = PAPER.table("table_1")
@@ -268,9 +307,6 @@ def repeats() -> Checks:
             "curvature_limit_again": Cause(
                 "A minus sign may have been lost.", -PAPER["text_limits/Curvature/2/limit"]
             ),
-            "very_low_area_svm": Cause(
-                "The text may give the share that was aimed at.", PAPER["very_low_target"]
-            ),
             "value_roughness_4": Cause("Probably a typing slip in the text."),
         }
     )
@@ -290,6 +326,7 @@ SECTIONS = (
     models,
     map_classes,
     intervals,
+    statements,
     totals,
     repeats,
     rest_of_text,

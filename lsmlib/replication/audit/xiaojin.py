@@ -5,7 +5,7 @@ import pandas as pd
 from pyproj import Geod
 from scipy.constants import Julian_year
 
-from lsmlib.replication.audit.checks import Cause, farthest, nearest_share
+from lsmlib.replication.audit.checks import Cause, Reading, farthest, nearest_share
 from lsmlib.replication.audit.numbers import Publication, per_group, shares, together
 from lsmlib.replication.audit.report import Checks, Evidence
 from lsmlib.statistics.geodetector import q_from_counts
@@ -35,8 +35,8 @@ def seed_cell_indices() -> Checks:
         PAPER.column("table_2", "scai").compare(
             table["ours"],
             "SCAI from the counts.",
-            Cause(
-                "The shares may have been rounded before they were divided.",
+            Reading(
+                "The printed shares are divided, not the counts.",
                 table["cells_percent"] / table["landslides_percent"],
             ),
         ),
@@ -77,15 +77,27 @@ def accuracies() -> Checks:
             PAPER.pick(name).screen(
                 _nearest_accuracy(name, exact),
                 "The nearest accuracy that a set of the stated size allows.",
-                Cause(
-                    "Each sample may have been given its set by chance, so that a set is a few "
-                    "samples larger or smaller.",
+                Reading(
+                    "Each sample is given its set by chance, so that a set is a few samples "
+                    "larger or smaller.",
                     _nearest_accuracy(name, chance),
                 ),
             )
         )
     lead = PAPER["accuracy_svm"] - PAPER["accuracy_others_bound"]
     return together(*checks, PAPER.compare({"accuracy_lead": lead}, "From the text's own bound."))
+
+
+def statements() -> Checks:
+    """Check which factor and which set of factors the text puts first, and the map's classes."""
+    q = pd.Series({key: PAPER[f"q_{key}"] for key in ("elevation", "land_use", "road", "river")})
+    errors = pd.Series({key: PAPER[f"mae_{key}"] for key in ("all", "screened", "rescued")})
+    stated = {
+        "rank_elevation": q.rank(ascending=False)["elevation"],
+        "rank_mae_rescued": errors.rank()["rescued"],
+        "map_classes": PAPER.table("table_2")["class"].nunique(),
+    }
+    return PAPER.compare(stated, "From Table 2 and the printed q and MAE.")
 
 
 def totals() -> Checks:
@@ -107,8 +119,8 @@ def totals() -> Checks:
         PAPER.compare(
             {"area": PAPER["cells"] * PAPER["cell_size"] ** 2 / 1e6},
             "The number of cells times the area of one.",
-            Cause(
-                "The cells may be two arc seconds wide, twice those of the DEM. At the county's "
+            Reading(
+                "The cells are two arc seconds wide, twice those of the DEM. At the county's "
                 "latitudes they are then smaller than their nominal size.",
                 (south + north) / 2,
                 slack=abs(south - north) / 2,
@@ -117,8 +129,7 @@ def totals() -> Checks:
         PAPER.compare(
             runoff,
             "The mean flow over a year.",
-            Cause("The two rivers may have changed places.", list(runoff.values())[::-1]),
-            Cause("The rivers may have changed places, but the other's flow does not fit either."),
+            Cause("The rivers may have changed places, though that gives only one of the two."),
         ),
     )
 
@@ -133,7 +144,7 @@ def rest_of_text() -> Checks:
     return PAPER.rest_of_text()
 
 
-SECTIONS = (factor_counts, seed_cell_indices, accuracies, totals, repeats, rest_of_text)
+SECTIONS = (factor_counts, seed_cell_indices, accuracies, statements, totals, repeats, rest_of_text)
 
 
 def _nearest_accuracy(name: str, sizes: np.ndarray) -> float:

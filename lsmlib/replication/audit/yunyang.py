@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import norm
 
-from lsmlib.replication.audit.checks import Cause, nearest_share
+from lsmlib.replication.audit.checks import Cause, Reading, nearest_share
 from lsmlib.replication.audit.numbers import Publication, together
 from lsmlib.replication.audit.report import Checks, Evidence
 from lsmlib.statistics.auc_error import auc_standard_error
@@ -28,6 +28,10 @@ _RANKED = {
     "anticline": "Distance from anticline axis (m)",
     "temperature": "Average Annual Temperature (°C)",
     "curvature": "Plane Curvature",
+    "aridity": "Aridity",
+    "ndvi": "NDVI",
+    "hails": "HAILS",
+    "road": "Distance from Road (m)",
 }
 
 
@@ -85,6 +89,11 @@ def map_classes() -> Checks:
         hits.screen(
             nearest_share(hits.values, counts, 100),
             "The nearest share that a whole number of the zone's landslides makes.",
+            Reading(
+                "Zone II has as many landslides as the text says, not as Table 3 does.",
+                nearest_share(hits.values, PAPER["landslides_zone_2"], 100),
+                where=table["model"] == "Sub-Model Two",
+            ),
             Cause(
                 "A few landslides may have fallen off the map: a slightly smaller number of them "
                 "fits all five of the model's shares.",
@@ -156,7 +165,7 @@ def auc_uncertainty() -> Evidence:
 
 def importance_ranks() -> Checks:
     """Set the ranks in the discussion against Table 6."""
-    table = PAPER.table("table_6")
+    table = PAPER.table("table_6").replace("Distance From Road (m)", _RANKED["road"])
     ranks = table.set_index(["zone", "factor"])["rank"]
     zones = {"parent": WHOLE} | {str(n): f"Sub-Zone {zone}" for n, zone in ZONES.items()}
     ids = PAPER.numbers.index[PAPER.numbers.index.str.startswith("rank_")]
@@ -170,12 +179,31 @@ def importance_ranks() -> Checks:
             "Set against its rank in Table 6.",
             Cause("Probably a slip in the discussion."),
         ),
-        printed[~listed].screen(
-            np.maximum(printed.values[~listed], table["rank"].max() + 1),
+        printed[~listed].at_least(
+            table["rank"].max() + 1,
             "A factor that Table 6 does not list ranks below all that it does.",
             Cause("Temperature may be meant.", np.array(temperature)[~listed]),
         ),
         PAPER.compare({"models_syncline_first": firsts}, "Counted in Table 6."),
+    )
+
+
+def statements() -> Checks:
+    """Check what the text says of the two maps of the county, and of the sub-models' AUC."""
+    ratios = PAPER.table("table_5").groupby("model")["frequency_ratio"].agg(list)
+    maps = pd.DataFrame({name: ratios[name] for name in ("Parent Model", "Sub-Models")})
+    low, high = maps.iloc[0], maps.iloc[-1]
+    stated = {
+        "maps_ratio_rises": (maps.diff().dropna() > 0).all().sum(),
+        "zones_beat_parent": sum(PAPER[f"auc_zone_{n}"] > PAPER["auc_parent"] for n in ZONES),
+    }
+    return PAPER.compare(stated, "From Table 5 and the printed AUC.") + PAPER.compare(
+        {"mosaic_gap_place": (high - low).rank(ascending=False)["Sub-Models"]},
+        "The gap between the ratios of the outer classes in Table 5.",
+        Reading(
+            "The gap is a quotient. As a difference, it is wider for the parent.",
+            (high / low).rank(ascending=False)["Sub-Models"],
+        ),
     )
 
 
@@ -218,6 +246,7 @@ SECTIONS = (
     map_classes,
     auc_gains,
     importance_ranks,
+    statements,
     totals,
     repeats,
     rest_of_text,
