@@ -108,3 +108,169 @@ wenchuan:
       peak_ground_acceleration: {column: pga_avg}
       distance_to_streams: {column: distStream, unit: m}
       lithology: {column: litho, categorical: true}
+
+# The rule and our own entry were fixed before any model met the data sets from here on.
+iguana:
+  confirms: true
+  title: La Iguaná basin, Medellín, Colombia
+  credit: E. Aristizábal (edieraristizabal/GaussianProcess).
+  terms: No licence is stated.
+  study:
+    dem: {path: DEM_10m.tif, crs: "EPSG:9377"}
+    inventory: {path: Deslizamientos_Iguana.gpkg, crs: "EPSG:9377"}
+    boundary: {path: Cuenca_Iguana.shp, crs: "EPSG:9377"}
+    factors:
+      elevation: {terrain: elevation}
+      slope: {terrain: slope}
+      aspect: {terrain: aspect}
+      plan_curvature: {terrain: plan_curvature}
+      profile_curvature: {terrain: profile_curvature}
+      relief: {terrain: relief, radius: 50}
+      tpi: {terrain: tpi, radius: 100}
+      twi: {terrain: twi}
+      distance_to_streams: {terrain: distance_to_streams, area: 0.1}
+      geology: {raster: {path: geology_5m.tif, crs: "EPSG:9377"}, categorical: true}
+      land_cover: {raster: {path: landcover_5m.tif, crs: "EPSG:9377"}, categorical: true}
+
+gerecse:
+  confirms: true
+  title: Gerecse Hills, Hungary
+  credit: D. Gerzsenyi (gerzsd/frmod).
+  terms: MIT.
+  study:
+    dem: {path: SRTM31_EG_GF_m.sdat, crs: "EPSG:23700"}
+    inventory: {path: scarps.sdat, crs: "EPSG:23700"}
+    surveyed: all  # The scarps are clustered, and their raster has 0 on all other ground.
+    factors:
+      elevation: {terrain: elevation}
+      slope: {terrain: slope}
+      aspect: {terrain: aspect}
+      plan_curvature: {terrain: plan_curvature}
+      profile_curvature: {terrain: profile_curvature}
+      relief: {terrain: relief, radius: 150}
+      tpi: {terrain: tpi, radius: 300}
+      twi: {terrain: twi}
+      distance_to_streams: {terrain: distance_to_streams}
+      geology: {raster: {path: fdt100_14k.sdat, crs: "EPSG:23700"}, categorical: true}
+
+south-tyrol:
+  confirms: true
+  title: South Tyrol, Italy
+  credit: Moreno et al. 2024, doi:10.5281/zenodo.15033256 (mmorenoz/FGAM_LandslidePrecipitation).
+  terms: MIT.
+  storm: {own: {column: day5.00, unit: mm}, mean: {column: mean_prec, unit: mm}}
+  study:
+    samples: {path: places.csv, label: bin, x: x, y: y, crs: "EPSG:31287", date: year}
+    factors:
+      elevation: {column: elevation, unit: m}
+      slope: {column: slope, unit: °}
+      aspect: {column: aspect, circular: true}
+      plan_curvature: {column: planarcurv}
+      profile_curvature: {column: profilecurv}
+      convergence: {column: convergence}
+      tpi: {column: tpi, unit: m}
+      twi: {column: twi}
+      relative_height: {column: normheight}
+      geology: {column: geology, categorical: true}
+      land_cover: {column: landcover, categorical: true}
+      mean_rain: {column: mean_prec, unit: mm}
+
+kutupalong:
+  confirms: true
+  title: Slope units of Kutupalong, Bangladesh
+  credit: >-
+    Haque et al. 2024, doi:10.5281/zenodo.14184223 (Dewan-cpu/Decoding-Landslide-Hazard-Assessment).
+  terms: MIT.
+  study:
+    samples: {path: slope_units.txt, label: Landslide2020, x: CoordX, y: CoordY, crs: "EPSG:4326"}
+    factors:
+      elevation: {column: ElevationM, unit: m}
+      slope: {column: SlopeM, unit: °}
+      slope_spread: {column: SlopeSTD, unit: °}
+      soil_depth: {column: SoildepthM}
+      plan_curvature: {column: PlanCurvM}
+      profile_curvature: {column: ProfCurvM}
+      relief: {column: RelRelfM, unit: m}
+      twi: {column: TWIM}
+      spi: {column: SPIM}
+      soil: {column: SoilType, categorical: true}
+      rain: {column: Rain201317M, unit: mm}
+
+dominica:
+  confirms: true
+  title: Slope units of Dominica after Hurricane Maria
+  credit: Bryce, Lombardo and Castro-Camilo (BryceErin/ULHAdominica).
+  terms: No licence is stated.
+  study:
+    samples: {path: slope_units.csv, label: LS_Maria2017, x: Lon, y: Lat, crs: "EPSG:4326"}
+    factors:
+      elevation: {column: Elevation..MEAN., unit: m}
+      slope: {column: Slope..MEAN., unit: °}
+      slope_spread: {column: Slope..STDDEV., unit: °}
+      eastness: {column: Eastness..MEAN.}
+      northness: {column: Northness..MEAN.}
+      plan_curvature: {column: PlanarCurvature..MEAN.}
+      profile_curvature: {column: ProfileCurvature..MEAN.}
+      slope_position: {column: RSP..MEAN.}
+      twi: {column: TWI..MEAN.}
+      distance_to_streams: {column: Dist2Stream..MEAN., unit: m}
+      lithology: {column: lithology}
+
+itogon:
+  confirms: true
+  title: Itogon, Luzon, Philippines
+  credit: EnGeoModels, UPC (EnGeoModels/fslam_calibration_tool).
+  terms: GPL-3.0.
+  study:
+    samples: {path: points_sample.csv, label: des, x: x, y: y, crs: "EPSG:32651"}
+    factors:
+      slope: {column: slope, unit: rad}
+      catchment: {column: area, unit: m²}
+      soil: {column: soil, categorical: true}
+      land_cover: {column: lucl, categorical: true}
+      curve_number: {column: CN}
+      earlier_rain: {column: Pa}
+      storm_rain: {column: Pe, unit: mm}
+
+vejle:
+  confirms: true
+  title: Vejle Fjord, Denmark
+  credit: angelinkatula/Landslide-susceptibility-mapping. Inventory by GEUS.
+  terms: No licence is stated.
+  study:
+    samples: {path: points.csv, label: class, x: x, y: y, crs: "EPSG:25832"}
+    factors:
+      elevation: {column: dem_elevation, unit: m}
+      slope: {column: slope_degrees, unit: °}
+      slope_spread: {column: slope_std, unit: °}
+      roughness: {column: roughness}
+      eastness: {column: easterness}
+      northness: {column: northerness}
+      plan_curvature: {column: planform_curvature}
+      profile_curvature: {column: profile_curvature}
+      tpi: {column: TPI}
+      twi: {column: TWI}
+      spi: {column: SPI}
+      distance_to_coast: {column: distance_coast, unit: m}
+      distance_to_streams: {column: distance_streams, unit: m}
+      distance_to_roads: {column: distance_road, unit: m}
+      groundwater: {column: groundwater_ref}
+      rain: {column: rain_average_ref}
+      soil: {column: soil, categorical: true}
+      geomorphology: {column: geomorphology, categorical: true}
+
+sindhupalchok:
+  confirms: true
+  title: Sindhupalchok, Nepal
+  credit: Shiva823/landslide-susceptibility-sindhupalchok. The inventory's origin is not stated.
+  terms: No licence is stated.
+  study:
+    samples:
+      {path: training_dataset.csv, label: landslide, x: longitude, y: latitude, crs: "EPSG:4326"}
+    factors:
+      elevation: {column: Elevation, unit: m}
+      slope: {column: Slope, unit: °}
+      aspect: {column: Aspect, circular: true}
+      rain: {column: Rainfall}
+      distance_to_rivers: {column: River Proximity, unit: m}
+      distance_to_roads: {column: Road Proximity, unit: m}

@@ -75,18 +75,26 @@ class BestOf(Ensemble):
 
 
 class Tuned(Ensemble):
-    """The candidate with the best mean AUC on three inner folds, refitted on all rows."""
+    """The candidate with the best mean AUC on three inner folds, refitted on all rows.
+
+    The folds use at most ``limit`` rows of each kind, if that is given.
+    """
 
     def __init__(
-        self, candidates: Mapping[str, Any], inner: Scheme = "spatial", seed: int = 0
+        self,
+        candidates: Mapping[str, Any],
+        inner: Scheme = "spatial",
+        seed: int = 0,
+        limit: int | None = None,
     ) -> None:
         self.candidates = candidates
         self.inner = inner
         self.seed = seed
+        self.limit = limit
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        rows = Samples(X, y)
-        folds = inner_folds(X, y, self.inner, 3, self.seed)
+        rows = Samples(X, y).thin(self.limit or len(y), self.limit or len(y), self.seed)
+        folds = inner_folds(rows.X, rows.y, self.inner, 3, self.seed)
         areas = [_areas(fit_models(self.candidates, rows[a]), rows[b]) for a, b in folds]
         self.best_ = pd.DataFrame(areas)[list(self.candidates)].mean().idxmax()
         self.model_ = clone(self.candidates[self.best_]).fit(X, y)

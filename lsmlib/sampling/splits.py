@@ -11,7 +11,7 @@ from lsmlib.sampling.samples import Samples, groups_of, level, positions
 from lsmlib.statistics.clusters import fit_clusters
 
 Folds = list[tuple[NDArray, NDArray]]
-Scheme = Literal["random", "spatial"]
+Scheme = Literal["random", "spatial", "within zones"]
 
 
 def split(
@@ -72,13 +72,16 @@ def make_folds(
 
     Spatial folds are k-means clusters of the landslides' positions, fitted to a new random half
     of them in each repeat; every row joins the nearest centre. A fold is left out if it repeats
-    another, or lacks either kind of row on either side.
+    another, or lacks either kind of row on either side. ``within zones`` clusters each zone on
+    its own, so that every fold leaves most of every zone in training.
     """
     random, y = np.random.default_rng(seed), np.asarray(y)
     pairs = []
     for _ in range(repeats):
         if scheme == "spatial":
             fold = spatial_blocks(X, y, folds, random)
+        elif scheme == "within zones":
+            fold = _blocks_within_zones(X, y, folds, random)
         else:
             fold = (_shuffled_shares(groups_of(X), y, random) * folds).astype(int)
         pairs += [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
@@ -94,8 +97,23 @@ def make_folds(
 
 def inner_folds(X: Any, y: NDArray, scheme: Scheme, folds: int, seed: int) -> Folds:
     """Return the folds on which a step makes its own choices: random, in a table without places."""
-    has_places = isinstance(X, pd.DataFrame) and {"x", "y"} <= set(X.index.names)
-    return make_folds(X, y, scheme if has_places else "random", folds, seed=seed)
+    return make_folds(X, y, scheme if has_places(X) else "random", folds, seed=seed)
+
+
+def has_places(X: Any) -> bool:
+    """Tell whether a table's index holds its rows' positions."""
+    return isinstance(X, pd.DataFrame) and {"x", "y"} <= set(X.index.names)
+
+
+def _blocks_within_zones(
+    X: pd.DataFrame, y: NDArray, count: int, random: np.random.Generator
+) -> NDArray:
+    _, first, member = np.unique(groups_of(X), return_index=True, return_inverse=True)
+    zones, blocks = level(X, "zone")[first][member], np.full(len(y), -1)
+    for zone in np.unique(zones[y == 1]):
+        rows = zones == zone
+        blocks[rows] = random.permutation(count)[spatial_blocks(X[rows], y[rows], count, random)]
+    return blocks
 
 
 def spatial_blocks(X: pd.DataFrame, y: NDArray, count: int, random: np.random.Generator) -> NDArray:

@@ -1,13 +1,16 @@
 """A study's factors on a coarse grid of squares, for the Hong Kong paper's detector."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lsmlib.core.factor import Factor, factors_of
 from lsmlib.core.grid import Grid
 from lsmlib.core.study import Study
+from lsmlib.sampling.samples import Samples, positions
 
 FEWEST_SQUARES = 20
 
@@ -45,22 +48,38 @@ def grid_squares(study: Study, size: float, least_land: float = 0.5) -> Squares 
     """
     if (grid := study.units.squares(size)) is None:
         return None
+    parts = map(study.surveyed_cells, study.windows())
+    read = ((study.coordinates(c), study.units.areas(c), study.table(c)) for c in parts)
+    return _gather(grid, study.factors, read, least_land)
+
+
+def sample_squares(samples: Samples, size: float) -> Squares | None:
+    """Gather the non-landslide rows of a table, which stand for its area, into squares."""
+    places, X = positions(samples.background.X), samples.background.X
+    (west, south), (east, north) = places.min(axis=0), places.max(axis=0)
+    shape = (int(length // size) + 1 for length in (north - south, east - west))
+    grid = Grid(None, west, north, size, *shape)  # type: ignore[arg-type]
+    return _gather(grid, factors_of(X), [(places, np.full(len(X), size**2), X)], 1)
+
+
+def _gather(
+    grid: Grid, factors: dict[str, Factor], parts: Iterable, least: float
+) -> Squares | None:
     count, area = np.zeros((2, grid.height * grid.width))
     sums: dict[str, NDArray] = {}
-    for window in study.windows():
-        cells = study.surveyed_cells(window)
-        square = grid.locate(*study.coordinates(cells).T)
+    for places, areas, table in parts:
+        square = grid.locate(*places.T)
         count += np.bincount(square, minlength=len(count))
-        area += np.bincount(square, study.units.areas(cells), len(count))
-        for name in study.factors:
-            sums[name] = sums.get(name, 0) + _sums(study, name, cells, square, len(count))
-    land = np.minimum(area / size**2, 1)
-    kept = np.flatnonzero(land >= least_land)
+        area += np.bincount(square, areas, len(count))
+        for name, factor in factors.items():
+            sums[name] = sums.get(name, 0) + _sums(factor, table[name], square, len(count))
+    land = np.minimum(area / grid.cell_size**2, 1)
+    kept = np.flatnonzero(land >= least)
     if len(kept) < FEWEST_SQUARES:
         return None
-    columns = {name: _typical(study, name, sums[name][kept], count[kept]) for name in sums}
+    columns = {name: _typical(factors[name], sums[name][kept], count[kept]) for name in sums}
     table = pd.DataFrame(columns, index=kept)
-    table.attrs["factors"] = study.factors
+    table.attrs["factors"] = factors
     return Squares(grid, table, land[kept])
 
 
@@ -71,8 +90,8 @@ def why_no_squares(study: Study) -> str:
     return f"fewer than {FEWEST_SQUARES} squares fit the area, or they are under two cells wide"
 
 
-def _sums(study: Study, name: str, cells: NDArray, square: NDArray, squares: int) -> NDArray:
-    values, factor = study.layers[name].take(cells), study.factors[name]
+def _sums(factor: Factor, column: pd.Series, square: NDArray, squares: int) -> NDArray:
+    values = (column.cat.codes if factor.categories else column).to_numpy()
     if classes := len(factor.categories):
         pairs = square * classes + values.astype(int)
         return np.bincount(pairs, minlength=squares * classes).reshape(squares, classes)
@@ -82,8 +101,7 @@ def _sums(study: Study, name: str, cells: NDArray, square: NDArray, squares: int
     return np.bincount(square, values, squares)
 
 
-def _typical(study: Study, name: str, sums: NDArray, count: NDArray) -> NDArray | pd.Categorical:
-    factor = study.factors[name]
+def _typical(factor: Factor, sums: NDArray, count: NDArray) -> NDArray | pd.Categorical:
     if factor.categories:
         return pd.Categorical.from_codes(sums.argmax(axis=1), factor.categories)
     if factor.kind == "circular":

@@ -12,7 +12,8 @@ from lsmlib.core.factor import factors_of
 from lsmlib.core.study import Study
 from lsmlib.sampling.samples import Samples
 from lsmlib.scores.validation import Validation
-from lsmlib.statistics.ranking import Estimate, fold_estimate
+from lsmlib.statistics.blocks import block_estimate
+from lsmlib.statistics.ranking import Estimate
 from lsmlib.studies.words import says
 
 _ROAD = r"(dist(ance)?(to)?)?(road|highway)s?(dist(ance)?)?|(?<!铁)路"
@@ -47,11 +48,11 @@ def winner_estimate(validation: Validation, names: Sequence[str]) -> Estimate:
     """
     areas = validation.areas()[list(names)]
     rows = [set(test.tolist()) for _, test in validation.folds]
-    scores = []
+    jackknifed, scores = {name: validation.jackknifed(name) for name in names}, []
     for fold, own in enumerate(rows):
         apart = [own.isdisjoint(other) for other in rows]
-        scores.append(areas.loc[fold, areas[apart].mean().idxmax()])
-    return fold_estimate(scores, validation.count)
+        scores.append(jackknifed[areas[apart].mean().idxmax()][fold])
+    return block_estimate(scores, validation.count)
 
 
 def reliability(validation: Validation, name: str, bins: int = 10) -> pd.DataFrame:

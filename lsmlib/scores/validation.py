@@ -1,7 +1,8 @@
 """Cross-validation that refits whole pipelines, and paired comparisons on its folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,15 @@ from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.parallel import run_tasks
-from lsmlib.models.base import fit_models, susceptibility
+from lsmlib.models.base import fit_models, selected_factors, susceptibility
 from lsmlib.sampling.balance import Sampler
 from lsmlib.sampling.samples import Samples
-from lsmlib.sampling.splits import Folds, Scheme, make_folds
-from lsmlib.statistics.ranking import Estimate, fold_estimate, roc_area
+from lsmlib.sampling.splits import Folds, Scheme, has_places, make_folds, spatial_blocks
+from lsmlib.statistics.blocks import areas_without, block_estimate
+from lsmlib.statistics.ranking import Estimate, roc_area
+
+# The blocks into which each fold's ground is cut, for the intervals.
+BLOCKS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,8 @@ class Validation:
         For each fold, every model's index on its test rows.
     models
         For each fold, the fitted models that were asked to be kept.
+    selected
+        For each fold, how many factors each model's screening kept.
     """
 
     samples: Samples
@@ -36,6 +43,7 @@ class Validation:
     count: int
     predictions: list[pd.DataFrame]
     models: list[dict[str, Any]]
+    selected: list[dict[str, int]] = field(default_factory=list)
 
     def areas(self, rows: NDArray | None = None) -> pd.DataFrame:
         """Return the ROC area by fold and model; with the mask ``rows``, on those rows alone."""
@@ -67,15 +75,39 @@ class Validation:
         return pd.DataFrame([p.sub(y, axis=0).abs().groupby(y).mean().mean() for p, y in pairs])
 
     def summary(self, rows: NDArray | None = None) -> pd.DataFrame:
-        """Return each model's mean ROC area over the folds, with a 95% interval."""
-        found = {name: fold_estimate(area, self.count) for name, area in self.areas(rows).items()}
-        table = pd.DataFrame(found.values(), pd.Index(list(found), name="model"))
+        """Return each model's mean ROC area over the folds, with a 95% interval.
+
+        The interval is of the area that these fitted models would reach, in these regions, on
+        another inventory that arose in the same way.
+        """
+        names = self.predictions[0].columns
+        found = [block_estimate(self.jackknifed(name, rows), self.count) for name in names]
+        table = pd.DataFrame(found, pd.Index(names, name="model"))
         return table.rename(columns={"value": "AUC"})[["AUC", "low", "high"]].clip(0, 1)
 
     def difference(self, first: str, second: str) -> Estimate:
         """Return by how much the first model's ROC area exceeds the second's, fold by fold."""
-        areas = self.areas()
-        return fold_estimate(areas[first] - areas[second], self.count)
+        pairs = zip(self.jackknifed(first), self.jackknifed(second), strict=True)
+        return block_estimate([ours - theirs for ours, theirs in pairs], self.count)
+
+    def jackknifed(self, name: str, rows: NDArray | None = None) -> list[NDArray]:
+        """Return each fold's ROC area, followed by its areas without each block of its ground."""
+        found = []
+        for (_, test), predicted, blocks in zip(
+            self.folds, self.predictions, self._blocks, strict=True
+        ):
+            used = np.ones(len(test), bool) if rows is None else rows[test]
+            if len(set(y := self.samples.y[test][used])) == 2:
+                _, numbers = np.unique(blocks[used], return_inverse=True)
+                found.append(areas_without(y, predicted[name].to_numpy()[used], numbers))
+        return found
+
+    @cached_property
+    def _blocks(self) -> list[NDArray]:
+        random, parts = np.random.default_rng(0), (self.samples[test] for _, test in self.folds)
+        if has_places(self.samples.X):
+            return [spatial_blocks(part.X, part.y, BLOCKS, random) for part in parts]
+        return [random.integers(BLOCKS, size=len(part)) for part in parts]
 
     def describe(self, first: str, second: str) -> str:
         """Put :meth:`difference` into words."""
@@ -118,12 +150,13 @@ def cross_validate(
         prefer="processes",
         scheduler=scheduler,
     )
-    predictions, fitted = zip(*results, strict=True)
-    return Validation(samples, pairs, folds, list(predictions), list(fitted))
+    predictions, fitted, selected = zip(*results, strict=True)
+    return Validation(samples, pairs, folds, list(predictions), list(fitted), list(selected))
 
 
-def _fit_fold(shared: tuple, fold: tuple[NDArray, NDArray]) -> tuple[pd.DataFrame, dict]:
+def _fit_fold(shared: tuple, fold: tuple[NDArray, NDArray]) -> tuple[pd.DataFrame, dict, dict]:
     models, samples, keep = shared
     fitted, test = fit_models(models, samples[fold[0]]), samples[fold[1]]
     predicted = pd.DataFrame({name: susceptibility(m, test.X) for name, m in fitted.items()})
-    return predicted, fitted if keep else {}
+    selected = {name: len(selected_factors(m) or samples.X.columns) for name, m in fitted.items()}
+    return predicted, fitted if keep else {}, selected

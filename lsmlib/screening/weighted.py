@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lsmlib.core.study import Study
 from lsmlib.sampling.derived import with_rain
 from lsmlib.sampling.samples import Samples, level, positions
-from lsmlib.sampling.squares import Squares, grid_squares
+from lsmlib.sampling.squares import Squares, grid_squares, sample_squares
 from lsmlib.screening.classes import Classes, class_counts
 from lsmlib.screening.selector import Selector
 from lsmlib.statistics.geodetector import factor_detector
@@ -19,16 +19,19 @@ from lsmlib.statistics.weights import frequency_ratio
 
 
 def detect_on_squares(
-    samples: Samples, squares: Squares | None, reading: str = "maximum", classes: int = 5
+    samples: Samples, squares: Squares | float | None, reading: str = "maximum", classes: int = 5
 ) -> pd.DataFrame:
     """GeoDetector: each factor's ``plain`` and ``weighted`` q for the landslides in a square.
 
     Strata and counts come from the squares, and frequency ratios from the samples' own cells.
     A coastal square's count is divided by its share of land. Squares that the samples cover
     under half as densely as is usual lie outside the training area, and are left out.
+    A number is the side of squares that are made from the samples, as a table needs.
     Without squares, each sample is a unit and its label is the count.
     """
     X, y = samples
+    if isinstance(squares, float | int):
+        squares = sample_squares(samples, squares)
     if squares is None:
         units, response = X, y.astype(float)
     else:
@@ -89,7 +92,7 @@ class WeightedScreen(Selector):
     """
 
     def __init__(
-        self, squares: Squares | None = None, top: int = 7, reading: str = "maximum"
+        self, squares: Squares | float | None = None, top: int = 7, reading: str = "maximum"
     ) -> None:
         self.squares = squares
         self.top = top

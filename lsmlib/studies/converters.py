@@ -16,6 +16,9 @@ from rasterio import Affine
 from rasterio.enums import MergeAlg
 from rasterio.features import rasterize
 
+from lsmlib.inputs.entries import Source
+from lsmlib.inputs.vectors import read_vector
+
 Files = dict[str, Path]
 
 
@@ -31,6 +34,8 @@ def _read_r(path: Path) -> pd.DataFrame:
     with warnings.catch_warnings():
         # Spatial classes of R come back as plain lists, which is what is needed.
         warnings.filterwarnings("ignore", "Missing constructor for R class")
+        if path.suffix == ".Rds":
+            return rdata.read_rds(path)
         (table,) = rdata.read_rda(path).values()
     return table
 
@@ -83,10 +88,31 @@ def _wenchuan(files: Files, folder: Path) -> None:
     units.drop(columns=["count", "area_slide"]).to_csv(folder / "slope_units.csv", index=False)
 
 
-CONVERTERS: dict[str, Callable[[Files, Path], None]] = {
-    "kaghan": _copy,
-    "hong-kong": _hong_kong,
-    "ecuador": _ecuador,
-    "three-gorges": _copy,
-    "wenchuan": _wenchuan,
-}
+def _south_tyrol(files: Files, folder: Path) -> None:
+    places = _read_r(*files.values())
+    places["x"], places["y"] = np.vstack(places.pop("geom")).T
+    hourly = places.columns.str.match(r"day\d") & (places.columns != "day5.00")
+    places.loc[:, ~hourly].to_csv(folder / "places.csv", index=False)
+
+
+def _dominica(files: Files, folder: Path) -> None:
+    units = pd.read_csv(files["ULHAlandslides.csv"]).dropna(how="all")
+    shares = units.iloc[:, -11:]
+    units["lithology"] = shares.assign(other=1 - shares.sum(axis=1)).idxmax(axis=1)
+    units = units.merge(pd.read_csv(files["ULHAcoords.csv"]), on="SU_ID", validate="1:1")
+    units.to_csv(folder / "slope_units.csv", index=False)
+
+
+def _vejle(files: Files, folder: Path) -> None:
+    places = shapely.get_coordinates(read_vector(Source(path=files["test_train_aoi.shp"]))[1])
+    points = pd.read_csv(files["sample_points.csv"]).assign(x=places[:, 0], y=places[:, 1])
+    points.to_csv(folder / "points.csv", index=False)
+
+
+def convert(name: str, files: Files, folder: Path) -> None:
+    """Fill a folder with a data set's study files. Most are read as they are published."""
+    converters: dict[str, Callable[[Files, Path], None]] = {
+        **{"hong-kong": _hong_kong, "ecuador": _ecuador, "wenchuan": _wenchuan},
+        **{"south-tyrol": _south_tyrol, "dominica": _dominica, "vejle": _vejle},
+    }
+    converters.get(name, _copy)(files, folder)

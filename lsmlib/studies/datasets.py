@@ -1,4 +1,4 @@
-"""The five public data sets: fetched on first use, verified, and turned into study files."""
+"""The public data sets: fetched on first use, verified, and turned into study files."""
 
 import csv
 import os
@@ -20,16 +20,24 @@ RETRIES = 3
 
 @dataclass(frozen=True)
 class Dataset:
-    """What a data set is, whom to credit, on what terms it is offered, and if it is a table."""
+    """What a data set is, whom to credit, on what terms it is offered, and if it is a table.
+
+    One that ``confirms`` played no part in designing the claims' rule or our entry. ``storm``
+    has study-file entries for a row's ``own`` rain and for the long-term ``mean``.
+    """
 
     title: str
     credit: str
     terms: str
     table: bool
+    confirms: bool = False
+    storm: dict[str, dict] | None = None
 
 
 DATASETS = {
-    name: Dataset(entry["title"], entry["credit"], entry["terms"], "samples" in entry["study"])
+    name: Dataset(
+        table="samples" in entry["study"], **{k: entry[k] for k in entry.keys() - {"study"}}
+    )
     for name, entry in _REGISTRY.items()
 }
 
@@ -68,9 +76,9 @@ def dataset_study(name: str) -> Path:
     study = {"name": name, **_REGISTRY[name]["study"]}
 
     def build(folder: Path) -> None:
-        from lsmlib.studies.converters import CONVERTERS
+        from lsmlib.studies.converters import convert
 
-        CONVERTERS[name](files, folder)
+        convert(name, files, folder)
         text = yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None)
         (folder / "study.yml").write_text(text, encoding="utf-8")
 

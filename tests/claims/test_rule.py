@@ -1,77 +1,91 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lsmlib.replication.claims.register import CLAIMS, HELD_OUT
 from scipy import stats
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import lsmlib as lsm
-from lsmlib.replication.claims.rule import HOLDS, NO_DIFFERENCE, REVERSED, UNTESTED, decide
-from lsmlib.replication.claims.trials import detector_scores
+from lsmlib.replication.claims import rule
+from lsmlib.replication.claims.verdicts import CLAIMS, CONTROLS
+
+# The landslides with which our thirteen data sets enter a test.
+SIZES = np.array([1000, 1000, 175, 1000, 1000, 583, 41, 259, 264, 1000, 967, 453, 1000])
 
 
-def experiment(seed, effect, scheme):
-    """Two models of one factor each, on overlapping folds. They are equal if ``effect`` is 0."""
-    random = np.random.default_rng(seed)
-    y = np.arange(400) % 2
-    X = random.normal(size=(400, 2)) + np.outer(y, [0.8 + effect, 0.8])
-    places = pd.MultiIndex.from_arrays(random.random((2, 400)), names=["x", "y"])
-    gains = []
-    for train, test in lsm.make_folds(pd.DataFrame(X, places), y, scheme, 5, 2, seed):
-        fits = (LinearDiscriminantAnalysis().fit(X[train, k, None], y[train]) for k in (0, 1))
-        scores = (fit.decision_function(X[test, k, None]) for k, fit in enumerate(fits))
-        gains.append(np.subtract(*(lsm.roc_area(y[test], score) for score in scores)))
-    return decide(pd.DataFrame({"rival": gains}), 5).outcome
+def pool(gains, sizes=SIZES):
+    return rule.pool(pd.DataFrame(gains), pd.Series(sizes).map(rule.weight_of))
 
 
-@pytest.mark.parametrize("scheme", ["random", "spatial"])
-def test_the_rule_is_quiet_without_an_effect(scheme):
-    alarms = np.mean([experiment(seed, 0, scheme) != NO_DIFFERENCE for seed in range(150)])
-    assert alarms <= 0.07
+def outcomes(effect, between, count=13, rivals=1, trials=1500):
+    """Verdicts on data sets with heavy-tailed effects of their own, and noise by their size."""
+    random, sizes = np.random.default_rng(count), SIZES[-count:, None]
+    own = between * random.standard_t(5, (trials, count, rivals))
+    noise = 0.1 / np.sqrt(sizes) * random.normal(size=own.shape)
+    weights = np.tile(rule.weight_of(sizes.T), (trials, 1))
+    _, low, high = rule.limits(effect + own + noise, weights)
+    return np.mean(low > 0), np.mean(high < 0)
 
 
-@pytest.mark.parametrize(("effect", "outcome"), [(1.0, HOLDS), (-0.8, REVERSED)])
-def test_the_rule_finds_a_planted_effect(effect, outcome):
-    assert [experiment(seed, effect, "spatial") for seed in range(20)].count(outcome) >= 17
+@pytest.mark.parametrize("count", [5, 8, 13])
+@pytest.mark.parametrize("between", [0, 0.005, 0.02])
+def test_the_rule_fires_in_2_to_7_percent_of_null_trials(between, count):
+    assert 0.02 <= sum(outcomes(0, between, count)) <= 0.07
 
 
-def test_the_jackknife_has_its_nominal_rate():
-    groups = np.random.default_rng(0).normal(size=(1000, 5))
-    left_out = (groups.sum(axis=1, keepdims=True) - groups) / 4
-    outcomes = [decide(pd.DataFrame({"a": row}), 5, held_out=False).outcome for row in left_out]
-    assert 1 - outcomes.count(NO_DIFFERENCE) / 1000 == pytest.approx(0.05, abs=0.02)
+def test_more_rivals_bring_no_more_false_alarms():
+    assert sum(outcomes(0, 0.01, rivals=3)) <= 0.05
+
+
+def test_the_rule_finds_a_small_planted_effect_of_either_sign():
+    assert outcomes(0.01, 0.005)[0] > 0.9
+    assert outcomes(-0.01, 0.005)[1] > 0.9
+
+
+def test_equal_data_sets_get_students_interval():
+    gains = np.random.default_rng(0).normal(0.01, 0.02, 7)
+    found = pool(gains, [500] * 7)
+    assert (found.low, found.high) == pytest.approx(
+        stats.ttest_1samp(gains, 0).confidence_interval()
+    )
+    assert found.spread == pytest.approx(gains.std(ddof=1))
+
+
+def test_the_stated_power_is_that_of_a_t_test():
+    gains = stats.norm.ppf((np.arange(13) + 0.5) / 13) / 100
+    shift = 0.006 / gains.std(ddof=1) * np.sqrt(13)
+    expected = stats.nct.sf(stats.t.ppf(0.975, 12), 12, shift)
+    assert pool(gains, [500] * 13).rates(0.006)[0] == pytest.approx(expected, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "printed", "outcome"),
+    [
+        (0.01, 0.05, 0.03, rule.HOLDS),
+        (0.04, 0.05, 0.03, rule.HOLDS),
+        (0.01, 0.05, np.nan, rule.HOLDS),
+        (0.01, 0.02, 0.03, rule.SMALLER),
+        (-0.01, 0.02, 0.03, rule.SMALLER),
+        (-0.02, -0.01, 0.03, rule.REVERSED),
+        (-0.01, 0.05, 0.03, rule.UNDECIDED),
+        (-0.01, 0.02, np.nan, rule.UNDECIDED),
+    ],
+)
+def test_the_interval_alone_decides(low, high, printed, outcome):
+    assert rule.Pooled(None, None, low=low, high=high).outcome(printed) == outcome
 
 
 def test_best_needs_every_rival_and_falls_to_one():
-    wobble = np.array([-1, 1, 0, 1, -1]) / 100
+    wobble = np.resize([-0.01, 0.01, 0], 13)
 
     def outcome(*means):
-        return decide(pd.DataFrame({str(m): m + wobble for m in means}), 5).outcome
+        return pool({str(mean): mean + wobble for mean in means}).outcome(np.nan)
 
-    assert [outcome(0.1, 0.2), outcome(0.1, 0), outcome(0.1, -0.1)] == [
-        HOLDS,
-        NO_DIFFERENCE,
-        REVERSED,
-    ]
-    assert decide(pd.DataFrame({"a": np.zeros(5)}), 5).outcome == UNTESTED
+    assert outcome(0.1, 0.2) == rule.HOLDS
+    assert outcome(0.1, 0) == rule.UNDECIDED
+    assert outcome(0.1, -0.1) == rule.REVERSED
 
 
-def test_the_claims_about_q_can_be_fed():
-    scores = detector_scores(lsm.open_study("synthetic:hong_kong", "small"), "random")
-    stability, rain = (
-        claim.gains(scores[claim.measure]) for claim in CLAIMS if claim.measure not in HELD_OUT
-    )
-    assert stability.shape == (10, 1)
-    study = lsm.open_study("synthetic:hong_kong", "small")
-    samples = lsm.draw_samples(study, 60_000)
-    train = samples[lsm.make_folds(*samples, "random", 5, 2)[0][0]]
-    q = [lsm.detect_on_squares(train, lsm.grid_squares(study, s)) for s in (1000, 2000, 5000)]
-    plain, weighted = (
-        stats.spearmanr(np.column_stack([each[kind] for each in q]))[0][np.triu_indices(3, 1)]
-        for kind in ("plain", "weighted")
-    )
-    assert stability.iloc[0, 0] == pytest.approx((weighted - plain).mean())
-    assert rain.mean(axis=None) > 0
+def test_two_data_sets_decide_nothing():
+    assert pool([0.3, 0.31], [900, 900]).outcome(0.05) == rule.UNDECIDED
 
 
 def test_a_lower_error_is_a_gain():
@@ -80,21 +94,19 @@ def test_a_lower_error_is_a_gain():
     assert claim.gains(scores).iloc[0, 0] == pytest.approx(claim.printed())
 
 
-def unstable_experiment(seed):
-    """Two equal models that each learn twenty faint factors, so that their training sets matter."""
-    random = np.random.default_rng(seed)
-    y = np.arange(200) % 2
-    tables = random.normal(size=(2, 200, 20)) + 0.1 * y[:, None]
-    gains = []
-    for train, test in lsm.make_folds(tables[0], y, "random", 5, 2, seed):
-        scores = (X[test] @ (X[train].T @ (y[train] - 0.5)) for X in tables)
-        gains.append(np.subtract(*(lsm.roc_area(y[test], score) for score in scores)))
-    return np.array(gains)
-
-
-def test_with_unstable_models_the_rule_is_near_its_rate_and_a_plain_t_test_is_not():
-    gains = [unstable_experiment(seed) for seed in range(400)]
-    ours = np.mean([decide(pd.DataFrame(each), 5).outcome != NO_DIFFERENCE for each in gains])
-    plain = np.mean([stats.ttest_1samp(each, 0).pvalue < 0.05 for each in gains])
-    assert 0.01 <= ours <= 0.07
-    assert plain > 0.2
+def test_steadiness_is_the_gain_in_spearmans_correlation_between_scales():
+    method = lsm.paper("hong_kong", size="small", folds=2)
+    study = method.open()
+    models = {"LR, all": lsm.pipeline(lsm.Encode(scale=True), lsm.Logistic())}
+    validation = lsm.cross_validate(models, lsm.draw_samples(study, 500), "random", 2)
+    scores = method.scores(study, validation, "random")["rank correlation"]
+    samples = lsm.draw_samples(study, 60_000)
+    train = samples[lsm.make_folds(*samples, "random", 2)[0][0]]
+    q = [lsm.detect_on_squares(train, squares) for squares in method._squares(study)]
+    plain, weighted = (
+        stats.spearmanr(np.column_stack([each[kind] for each in q]))[0][np.triu_indices(3, 1)]
+        for kind in ("plain", "weighted")
+    )
+    raw = next(claim for claim in CONTROLS if claim.subject == "real landslides")
+    assert raw.gains(scores).iloc[0, 0] == pytest.approx((weighted - plain).mean())
+    assert (scores["random landslides"] != scores["real landslides"]).all()

@@ -1,11 +1,12 @@
+import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lsmlib as lsm
 from lsmlib.replication.book.readme import with_verdicts
 from lsmlib.replication.claims import stored, trials, verdicts
-from lsmlib.replication.claims.rule import UNTESTED
 from lsmlib.replication.claims.verdicts import CLAIMS, TITLES
 from lsmlib.studies.datasets import DATASETS
 
@@ -16,22 +17,46 @@ SLICE += [(dataset, "duwen") for dataset in DATASETS if dataset != "ecuador"]
 @pytest.mark.real
 @pytest.mark.parametrize(("dataset", "trial"), SLICE)
 def test_stored_scores_are_not_stale(dataset, trial):
-    study, models, samples = trials.prepare(dataset, trial)
+    method, study, models, samples = trials.prepare(dataset, trial, "spatial")
     record = stored.stored_record(dataset, trial, "spatial")
     assert record["inputs"] == study.inputs, "the data changed: run `make verdicts`"
-    train, test = lsm.make_folds(*samples, "spatial", 5, 2, 0)[0]
+    train, test = lsm.make_folds(*samples, method.folds_of("spatial"), 5, method.repeats, 0)[0]
     found = lsm.area_table(lsm.roc_curves(lsm.fit_models(models, samples[train]), samples[test]))
-    expected = stored.stored_scores(dataset, trial, "spatial")["AUC"].iloc[0].to_dict()
+    scores = stored.stored_scores(dataset, trial, "spatial")
+    expected = scores.get("AUC, all rows", scores.get("AUC")).loc[0, found.index].to_dict()
     # Iterative fits round differently on another kind of processor.
     assert found["AUC"].to_dict() == pytest.approx(expected, abs=0.002), "run `make verdicts`"
 
 
-def test_every_claim_has_an_outcome_on_every_real_data_set():
-    table = verdicts.effects_table()
-    assert len(table) == len(CLAIMS) * len(DATASETS) * 2
-    untested = table["outcome"] == UNTESTED
-    assert (table.loc[untested, "reason"] != "").all()
-    assert table.loc[~untested, ["gain", "low", "high"]].notna().all(axis=None)
+def test_every_trial_is_stored_and_nothing_else():
+    expected = {".".join([*trial, "json"]) for trial in stored.all_trials()}
+    assert {path.name for path in stored.FOLDER.iterdir()} == expected
+
+
+@pytest.mark.parametrize("scheme", stored.SCHEMES)
+def test_each_data_set_gives_each_claim_a_gain_or_a_reason(scheme):
+    for claim in CLAIMS:
+        tested = verdicts.pooled(claim, scheme).gains
+        assert np.isfinite(tested).all(axis=None)
+        for dataset in set(DATASETS) - set(tested.index):
+            assert verdicts.gain_on(claim, dataset, scheme)
+
+
+def test_a_step_counts_only_in_the_folds_where_it_acts(tmp_path, monkeypatch):
+    claim = next(claim for claim in CLAIMS if claim.screens)
+    monkeypatch.setattr(stored, "FOLDER", tmp_path)
+
+    def gain(acting):
+        names = [claim.subject, *claim.rivals]
+        areas = {"columns": names, "data": [[0.9, 0.8]] * acting + [[0.8, 0.801]] * (10 - acting)}
+        kept = {"columns": names, "data": [[4, 5]] * acting + [[5, 5]] * (10 - acting)}
+        record = {"landslides": 500, "scores": {"AUC": areas, "factors": kept}}
+        (tmp_path / f"some.{CLAIMS[claim]}.random.json").write_text(json.dumps(record))
+        return verdicts.gain_on(claim, "some", "random")
+
+    assert gain(2) == "the step acts in 2 of 10 folds"
+    assert gain(5)[0].item() == pytest.approx(0.1)
+    assert gain(5)[1] < gain(10)[1]
 
 
 def test_the_readme_has_the_stored_verdicts():
@@ -42,7 +67,6 @@ def test_the_readme_has_the_stored_verdicts():
 @pytest.mark.real
 def test_recomputing_resumes_until_the_code_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(stored, "FOLDER", tmp_path)
-    monkeypatch.setitem(trials.SETTINGS, "repeats", 1)
     monkeypatch.setitem(trials.SETTINGS, "folds", 2)
     trial = "ecuador", "duwen", "random"
     assert [stored.refresh(*trial), stored.refresh(*trial)] == [True, False]

@@ -8,7 +8,8 @@ import sys
 import nbformat
 
 import lsmlib as lsm
-from lsmlib.replication.runs.parameters import CHAPTER_NAMES, notebook_of
+from lsmlib.replication.papers.registry import CHAPTER_NAMES
+from lsmlib.replication.runs.parameters import notebook_of
 
 if __name__ == "__main__":
     folder, given, *seeds = sys.argv[1:]

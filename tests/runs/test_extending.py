@@ -48,7 +48,8 @@ from lsmlib.replication.claims import stored, verdicts
 print("toy" in lsm.contest_entries(lsm.open_study(sys.argv[1])))
 for scheme in stored.SCHEMES:
     stored.refresh("ecuador", "toy", scheme)
-print(verdicts.effects_table().query("paper == 'Toy'")["gain"].notna().sum())
+claim = next(claim for claim, paper in verdicts.CLAIMS.items() if paper == "toy")
+print(sum(len(verdicts.pooled(claim, scheme).gains) for scheme in stored.SCHEMES))
 """
 
 

@@ -8,7 +8,8 @@ import geopandas
 import pytest
 import rasterio
 
-from lsmlib.replication.runs.parameters import CHAPTER_NAMES, notebook_of
+from lsmlib.replication.papers.registry import CHAPTER_NAMES
+from lsmlib.replication.runs.parameters import notebook_of
 from lsmlib.studies.datasets import DATASETS
 
 pytestmark = [pytest.mark.matrix, pytest.mark.real]

@@ -2,17 +2,19 @@
 
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 import lsmlib
 from lsmlib.replication.audit.summary import audit_counts
-from lsmlib.replication.claims import verdicts
-from lsmlib.replication.claims.verdicts import CLAIMS, TITLES
+from lsmlib.replication.claims import contest, words
+from lsmlib.replication.claims.verdicts import CLAIMS, SPLITS, TITLES
 from lsmlib.replication.papers.registry import CHAPTER_NAMES
 from lsmlib.replication.runs.display import format_value
 from lsmlib.replication.runs.parameters import declared_parameters
 from lsmlib.replication.runs.records import versions
+from lsmlib.studies.datasets import DATASETS
 
 SUBJECTS = {
     "catalog": "Opening a study",
@@ -34,33 +36,31 @@ def passages(cover: Path | None) -> dict[str, str]:
     """Return each passage's Markdown, by the name that a page puts in double braces."""
     counts = audit_counts()
     return {
-        **{f"verdict_{paper}": _paper_verdict(paper, counts.loc[paper]) for paper in TITLES},
+        **{f"verdict_{paper}": _paper_verdict(paper, row) for paper, row in counts.iterrows()},
         "headline": headline(),
         "cover": _cover(cover),
-        "contest": markdown_table(verdicts.contest_table(), "entry"),
-        "our_entry": markdown_table(verdicts.entry_table(), "data set"),
-        "our_entry_reading": verdicts.aim_sentence(),
-        "contest_reading": verdicts.contest_sentence(),
+        "contest": markdown_table(contest.contest_table(), "entry"),
+        "our_entry": markdown_table(contest.entry_table(), "against"),
+        "our_entry_reading": contest.aim_sentence(),
+        "contest_reading": contest.contest_sentence(),
         "parameters": _parameters(),
         "versions": markdown_table(pd.Series(versions()).to_frame("version"), "package"),
         "api": _api(),
     }
 
 
-def headline() -> str:
-    """Return the verdicts in a few lines, for the first page and the README."""
-    counts = audit_counts()
-    claims = pd.DataFrame({paper: verdicts.tally(paper) for paper in TITLES}).T.iloc[:, :3]
-    table = claims.set_axis(["holds", "reversed", "no difference"], axis=1)
-    checked = counts.iloc[:, 0] + counts.iloc[:, 1]
-    table["numbers that match"] = [f"{counts.iloc[:, 0][p]} of {checked[p]}" for p in table.index]
+def headline(chapters: str = "") -> str:
+    """Return each paper's two sentences, for the first page and the README."""
+    papers = (
+        f"- **[{title}]({chapters}{paper}/index.md).** {' '.join(words.advice(paper))}"
+        for paper, title in TITLES.items()
+    )
     return (
-        f"Each paper's claims were tested on five real data sets. {verdicts.tally_sentence()} "
-        f"{verdicts.tally_sentence(scheme='random')} The table counts the spatial tests, the "
-        "harder kind, in which a small gain easily goes unseen. "
-        "Its last column counts the printed numbers that can be checked against the paper "
-        f"itself.\n\n{markdown_table(table.rename(index=TITLES), 'paper')}\n\n"
-        f"{verdicts.contest_sentence()}"
+        f"Each paper's claims were tested on {len(DATASETS)} public data sets, first on a random "
+        "split as in the paper, then on *unseen ground*: whole regions that the model was not "
+        f"shown. On the papers' kind of split, {words.tally_sentence('random')}\n\n"
+        + "\n".join(papers)
+        + f"\n\n{contest.contest_sentence()}"
     )
 
 
@@ -71,9 +71,15 @@ def markdown_table(table: pd.DataFrame, corner: str) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _paper_verdict(paper: str, counts: pd.Series) -> str:
-    claims = [claim for claim in CLAIMS if CLAIMS[claim] == paper]
-    lines = [f"- **{claim.text}.** {verdicts.claim_sentence(claim)}" for claim in claims]
+def _paper_verdict(paper: Any, counts: pd.Series) -> str:
+    rows = {
+        claim.text[0].upper() + claim.text[1:]: {
+            split.capitalize(): words.verdict_of(claim, scheme) for scheme, split in SPLITS.items()
+        }
+        for claim, name in CLAIMS.items()
+        if name == paper
+    }
+    lines = [" ".join(words.advice(paper)), "", markdown_table(pd.DataFrame(rows).T, "The claim")]
     matching, differing, unknown = counts
     return "\n".join(lines) + (
         f"\n\nOf the paper's printed numbers, {matching} match our [recomputation](audit.ipynb), "

@@ -9,7 +9,8 @@ START, END = "<!-- make verdicts writes from here -->", "<!-- to here -->"
 
 def with_verdicts(readme: str) -> str:
     """Return the README's text with the current verdicts between its two marks."""
-    return f"{readme[: readme.index(START)]}{START}\n{headline()}\n{readme[readme.index(END) :]}"
+    before, after = readme[: readme.index(START)], readme[readme.index(END) :]
+    return f"{before}{START}\n{headline('chapters/')}\n{after}"
 
 
 if __name__ == "__main__":

@@ -1,58 +1,97 @@
-"""The rule that turns paired scores into a verdict. It was fixed before any claim was run."""
+"""The rule that turns a claim's gain on each data set into one verdict.
+
+It was fixed before any model met the data sets that confirm it.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import stats
 
-from lsmlib.statistics.ranking import Estimate, fold_estimate
-
-HOLDS, REVERSED = "holds", "is reversed"
-NO_DIFFERENCE, UNTESTED = "shows no difference", "cannot be tested here"
-LEVEL = 0.95
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """An outcome, with the effect behind it or the reason that there is none."""
-
-    outcome: str
-    effect: Estimate | None = None
-    rival: str = ""
-    reason: str = ""
+HOLDS, SMALLER, REVERSED, UNDECIDED = "holds", "smaller than printed", "reversed", "undecided"
+# Beyond about so many landslides, a data set's own character counts for more than its noise.
+SATURATION = 300
+FEWEST_DATA_SETS = 3
 
 
-def decide(gains: pd.DataFrame, folds: int, held_out: bool = True) -> Verdict:
-    """Judge a claim by its gain over each rival (columns) in each fold (rows).
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """A claim's mean gain over data sets, against its strongest rival, with a 95% interval.
 
-    It holds if the 95% interval of every gain lies above 0. It is reversed if any lies below 0,
-    at a level shared among the rivals. The effect shown is the smallest gain. If every gain is
-    exactly 0, the step under test never acted.
+    The interval is of the mean gain over data sets like these. It is infinite with under three.
 
-    Parameters
+    Attributes
     ----------
-    held_out
-        The gains were scored on each fold's test rows. Otherwise they are statistics of its
-        training rows, and the interval is the grouped jackknife's.
+    gains, weights
+        Each data set's gain over each rival, and its weight.
+    spread
+        The standard deviation of the data sets' gains: how much they disagree.
     """
-    if not gains.to_numpy().any():
-        return Verdict(UNTESTED, reason="the step changes nothing in any fold")
-    estimate = fold_estimate if held_out else jackknife_estimate
-    effects = {rival: estimate(gain, folds, LEVEL) for rival, gain in gains.items()}
-    shared = 1 - (1 - LEVEL) / len(effects)
-    if all(effect.low > 0 for effect in effects.values()):
-        outcome = HOLDS
-    elif any(estimate(gain, folds, shared).high < 0 for _, gain in gains.items()):
-        outcome = REVERSED
-    else:
-        outcome = NO_DIFFERENCE
-    rival = min(effects, key=lambda name: effects[name].value)
-    return Verdict(outcome, effects[rival], rival)
+
+    gains: pd.DataFrame
+    weights: pd.Series
+    rival: str = ""
+    value: float = np.nan
+    low: float = -np.inf
+    high: float = np.inf
+    spread: float = np.nan
+
+    def outcome(self, printed: float) -> str:
+        """Judge the claim by this interval alone. ``printed`` is NaN if the paper has no effect."""
+        if self.high < 0:
+            return REVERSED
+        if self.high < printed:
+            return SMALLER
+        return HOLDS if self.low > 0 else UNDECIDED
+
+    def rates(self, effect: float, trials: int = 4000) -> tuple[float, float]:
+        """Return how often the interval lies above 0, and below, if the true gain is ``effect``.
+
+        Each trial draws as many data sets from ours, each with its weight and, with either sign,
+        its own distance from the pooled gain.
+        """
+        count, random = len(self.weights), np.random.default_rng(0)
+        if count < FEWEST_DATA_SETS or np.isnan(effect):
+            return np.nan, np.nan
+        gains, weights = self.gains.to_numpy(), self.weights.to_numpy()
+        apart = (gains - np.average(gains, 0, weights)) * np.sqrt(count / (count - 1))
+        drawn, signs = (
+            random.integers(count, size=(trials, count)),
+            random.choice([-1, 1], (trials, count, 1)),
+        )
+        _, low, high = limits(effect + signs * apart[drawn], weights[drawn])
+        return float((low > 0).mean()), float((high < 0).mean())
 
 
-def jackknife_estimate(values: pd.Series, folds: int, level: float = LEVEL) -> Estimate:
-    """Return the mean of a statistic computed with each of ``folds`` groups left out in turn."""
-    mean, error = float(values.mean()), float(np.sqrt((folds - 1) * values.var(ddof=0)))
-    reach = float(stats.t.ppf((1 + level) / 2, folds - 1)) * error
-    return Estimate(mean, error, mean - reach, mean + reach)
+def weight_of(landslides: float) -> float:
+    """Return the weight of a data set on which a claim was tested with so many landslides."""
+    return landslides / (landslides + SATURATION)
+
+
+def pool(gains: pd.DataFrame, weights: pd.Series) -> Pooled:
+    """Pool the gains of data sets (rows) over rivals (columns)."""
+    if gains.empty:
+        return Pooled(gains, weights)
+    means = gains.apply(np.average, weights=weights)
+    rival = means.idxmin()
+    if len(gains) < FEWEST_DATA_SETS:
+        return Pooled(gains, weights, rival, means[rival])
+    _, low, high = limits(gains.to_numpy(), weights.to_numpy())
+    spread = float(np.sqrt(np.cov(gains[rival], aweights=weights)))
+    return Pooled(gains, weights, rival, means[rival], float(low), float(high), spread)
+
+
+def limits(gains: NDArray, weights: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """Return the least of the rivals' mean gains, and its limits; gains are … × sets × rivals.
+
+    Each mean has the t interval of Hartung and Knapp (2001). To be above 0 all must be, and one
+    below 0 is enough, so only the upper limit shares its level among the rivals.
+    """
+    count, rivals = gains.shape[-2:]
+    shares = (weights / weights.sum(axis=-1, keepdims=True))[..., None]
+    means = (shares * gains).sum(axis=-2)
+    errors = np.sqrt((shares * (gains - means[..., None, :]) ** 2).sum(axis=-2) / (count - 1))
+    down, up = stats.t.ppf([0.975, 1 - 0.025 / rivals], count - 1)
+    return means.min(-1), (means - down * errors).min(-1), (means + up * errors).min(-1)

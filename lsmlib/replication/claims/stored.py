@@ -14,18 +14,18 @@ from lsmlib.core.folders import DATA
 from lsmlib.core.source import source_hash
 from lsmlib.replication.claims import trials
 from lsmlib.replication.papers.registry import PAPERS, chapter_class
-from lsmlib.replication.runs.records import provenance, versions, write_json
+from lsmlib.replication.runs.records import provenance, versions
 from lsmlib.sampling.splits import Scheme
 from lsmlib.studies.datasets import DATASETS
 
 FOLDER = DATA / "verdicts"
-SCHEMES: tuple[Scheme, ...] = ("spatial", "random")
+SCHEMES: tuple[Scheme, ...] = ("random", "spatial")
 
 
 def all_trials() -> Iterator[tuple[str, str, Scheme]]:
     """Yield each data set, trial and kind of fold. The contest uses spatial folds alone."""
     yield from product(DATASETS, PAPERS, SCHEMES)
-    yield from ((dataset, trials.CONTEST, SCHEMES[0]) for dataset in DATASETS)
+    yield from ((dataset, trials.CONTEST, SCHEMES[1]) for dataset in DATASETS)
 
 
 def stored_record(dataset: str, trial: str, scheme: str) -> dict[str, Any]:
@@ -53,14 +53,14 @@ def refresh(dataset: str, trial: str, scheme: Scheme) -> bool:
         if same and earlier["versions"] == versions():
             return False
     start = time.perf_counter()
-    found = trials.run_trial(dataset, trial, scheme)
+    found, record["landslides"] = trials.run_trial(dataset, trial, scheme)
     record["seconds"] = round(time.perf_counter() - start)
     record["scores"] = {
         measure: {"columns": list(table), "data": table.round(6).to_numpy().tolist()}
         for measure, table in found.items()
     }
     FOLDER.mkdir(exist_ok=True)
-    write_json(path.with_suffix(".partial"), record)
+    path.with_suffix(".partial").write_text(json.dumps(record, allow_nan=False) + "\n")
     path.with_suffix(".partial").replace(path)
     return True
 

@@ -2,28 +2,35 @@
 
 from typing import Any
 
-from lsmlib.catalog import open_study
+import pandas as pd
+
 from lsmlib.core.study import Study
-from lsmlib.replication.papers.base import Scores
-from lsmlib.replication.papers.registry import paper
-from lsmlib.sampling.samples import Samples
+from lsmlib.replication.papers.base import Scores, Settings
+from lsmlib.replication.papers.registry import chapter_class
+from lsmlib.sampling.samples import Samples, groups_of
 from lsmlib.sampling.splits import Scheme
 from lsmlib.scores.validation import cross_validate
 
 CONTEST = "compare"
-SETTINGS = {"seed": 0, "folds": 5, "repeats": 2, "background": 10_000}
-SETTINGS |= {"fold_landslides": 1500, "fold_background": 10_000}
+SETTINGS = {"seed": 0, "folds": 5, "background": 8000, "fold_landslides": 1000}
 
 
-def prepare(dataset: str, trial: str) -> tuple[Study, dict[str, Any], Samples]:
-    """Return the study, pipelines and samples of a trial: a paper's name, or the contest's."""
-    method, study = paper(trial, study=dataset, **SETTINGS), open_study(dataset)
-    area = method.area(study)
-    return area, method.tested(study), method.thin(method.sample(area))
+def prepare(
+    dataset: str, trial: str, scheme: Scheme
+) -> tuple[Settings, Study, dict[str, Any], Samples]:
+    """Return the settings, study, pipelines and samples of a paper's trial, or the contest's."""
+    kind = chapter_class(trial)
+    inner = {} if trial == CONTEST else {"inner": scheme}
+    method = kind(study=dataset, repeats=kind.trial_repeats, **SETTINGS, **inner)
+    area = method.area(study := method.open())
+    return method, area, method.tested(study), method.thin(method.sample(area))
 
 
-def run_trial(dataset: str, trial: str, scheme: Scheme) -> Scores:
-    """Return, by measure, each model's score in each fold."""
-    method, (study, models, samples) = paper(trial, **SETTINGS), prepare(dataset, trial)
+def run_trial(dataset: str, trial: str, scheme: Scheme) -> tuple[Scores, int]:
+    """Return, by measure, each model's score in each fold; and the number of landslides."""
+    method, study, models, samples = prepare(dataset, trial, scheme)
+    scheme = method.folds_of(scheme)
     validation = cross_validate(models, samples, scheme, method.folds, method.repeats, method.seed)
-    return method.scores(study, validation, scheme)
+    scores = method.scores(study, validation, scheme)
+    scores["factors"] = pd.DataFrame(validation.selected).dropna(axis=1)
+    return scores, len(set(groups_of(samples.landslides.X)))

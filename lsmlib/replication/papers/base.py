@@ -1,5 +1,6 @@
 """What all chapters share: validated settings, and the parts that a paper must give."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,6 +42,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
     title: ClassVar[str] = "A method of your own"
+    trial_repeats: ClassVar[int] = 2
 
     study: Text = "synthetic"
     output_dir: Text | None = None
@@ -87,6 +89,14 @@ class Settings(BaseModel):
         """Return the study with whatever the method must add to it."""
         return study
 
+    def folds_of(self, scheme: Scheme) -> Scheme:
+        """Return the folds on which its claims are fairly tested, of the given kind."""
+        return scheme
+
+    def tested(self, study: Study) -> Models:
+        """Return the pipelines that its claims are about."""
+        raise NotImplementedError
+
     def scores(self, study: Study, validation: Validation, scheme: Scheme) -> Scores:
         """Return, by measure, each model's score in each fold."""
         return {"AUC": validation.areas()}
@@ -104,16 +114,28 @@ class Settings(BaseModel):
 class Claim:
     """That ``subject`` scores better than each of ``rivals`` by ``measure``.
 
-    ``printed`` returns the paper's own gain over its nearest rival, or NaN if it prints none.
-    ``needs`` says why a study may be unable to feed the measure.
+    Attributes
+    ----------
+    printed, source
+        Returns the paper's own gain over its nearest rival, or NaN if it prints none; and where
+        that comes from.
+    how
+        What is compared, in words.
+    needs
+        Why a study may be unable to feed the measure.
+    screens
+        The step acts only where the two sides keep different factors.
     """
 
     text: str
     subject: str
     rivals: tuple[str, ...]
-    printed: Callable[[], float]
+    printed: Callable[[], float] = lambda: math.nan
+    source: str = "The paper prints no effect."
+    how: str = ""
     measure: str = "AUC"
     needs: str = ""
+    screens: bool = False
 
     def gains(self, scores: pd.DataFrame) -> pd.DataFrame:
         """Return the subject's gain over each rival in each fold. A lower error is a gain."""
@@ -130,12 +152,15 @@ class Paper(Settings):
     ----------
     recommended
         The name of the pipeline that the paper maps with.
+    claims, controls
+        What the paper says; and comparisons of our own that help to read the verdicts.
     inner
         The kind of fold on which the steps make their own choices.
     """
 
     recommended: ClassVar[str]
     claims: ClassVar[tuple[Claim, ...]] = ()
+    controls: ClassVar[tuple[Claim, ...]] = ()
     inner: Scheme = "random"
 
     @cached_property
@@ -152,7 +177,6 @@ class Paper(Settings):
         raise NotImplementedError
 
     def tested(self, study: Study) -> Models:
-        """Return the pipelines that its claims are about."""
         return self.pipelines(study)
 
 

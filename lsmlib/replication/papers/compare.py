@@ -36,7 +36,6 @@ class Compare(base.Settings):
         return paper("yunyang", seed=self.seed).area(self.open(terrain_at_scales(study)))
 
     def tested(self, study: Study) -> dict[str, Any]:
-        """Return all entries."""
         return contest_entries(study, self.seed)
 
 

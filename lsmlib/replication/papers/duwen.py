@@ -13,12 +13,16 @@ class Duwen(Paper):
     title, recommended = "Duwen", "GD-GPR-SI"
     claims = (
         Claim(
-            "Screening raises the AUC", "GD-SI", ("SI",),
+            "screening the factors raises the AUC", "GD-SI", ("SI",),
             lambda: printed_gain("duwen", "auc_gd_si", "auc_si"),
+            "The difference of two AUCs in the paper's Section 4.6.",
+            "The statistical index on the screened factors, against that on all.", screens=True,
         ),
         Claim(
-            "Smoothing the weights raises it again", "GD-GPR-SI", ("GD-SI",),
+            "smoothing the weights raises the AUC", "GD-GPR-SI", ("GD-SI",),
             lambda: printed_gain("duwen", "auc_gd_gpr_si", "auc_gd_si"),
+            "The difference of two AUCs in the paper's Section 4.6.",
+            "Smoothed weights against class weights, both on the screened factors.",
         ),
     )  # fmt: skip
 

@@ -8,7 +8,7 @@ import numpy as np
 from lsmlib.core.study import Study
 from lsmlib.models.base import pipeline
 from lsmlib.models.combining import Blend
-from lsmlib.models.linear import Additive
+from lsmlib.models.linear import Additive, Logistic
 from lsmlib.models.trees import BoostedTrees, Forest
 from lsmlib.sampling.balance import Balance
 from lsmlib.sampling.encoding import Encode
@@ -35,25 +35,31 @@ def terrain_at_scales(study: Study) -> dict[str, dict[str, Any]]:
 
 
 def our_entry(own: Sequence[str] | None = None, seed: int = 0) -> Any:
-    """Return the blend, in equal parts, of forests, boosted trees and an additive model.
+    """Return the blend, in equal parts, of forests, boosted trees, a GAM and a linear model.
 
-    Each of four forests has its own draw of non-landslides; the other two models use the whole
+    Each of four forests has its own draw of non-landslides; the other models use the whole
     background. Nothing is tuned or chosen on the study's landslides.
 
     Parameters
     ----------
     own
-        The study's own factors, if others were added. The blend is then fitted with and without
-        the others, and averaged: many added factors can drown a few good ones.
+        The study's own factors, if others were added. Half of the linear model sees only these:
+        many added factors can drown a few good ones.
     """
     forests = {
         f"draw {k}": pipeline(Balance(seed=seed + k), Forest(30, 3, k % 2 == 1, seed + k))
         for k in range(4)
+    }
+    encode = Encode(scale=True)
+    linear = {
+        "all": pipeline(encode, Logistic(0.02)),
+        "own": pipeline(Keep(own), encode, Logistic()),
     }
     parts = {
         "forests": Blend(forests),
         "boosted trees": BoostedTrees(200, 3, 0.04, 0.5, seed),
         "additive model": Additive(),
     }
-    blend = pipeline(Encode(), Blend(parts))
-    return Blend({"all": blend, "own": pipeline(Keep(own), blend)}) if own else blend
+    return Blend(
+        {name: pipeline(encode, part) for name, part in parts.items()} | {"linear": Blend(linear)}
+    )

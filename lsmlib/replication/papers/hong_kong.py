@@ -1,6 +1,7 @@
 """The Hong Kong paper of 2023: GeoDetector weighted by frequency ratios, and four models."""
 
-from itertools import combinations, product
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,19 +10,17 @@ from pydantic import Field
 import lsmlib as lsm
 from lsmlib.replication.papers import base
 from lsmlib.replication.papers.base import Claim, Models, Paper, Scores, Steps
+from lsmlib.sampling.samples import positions
 from lsmlib.sampling.splits import Scheme
 from lsmlib.statistics.weighted_q import Reading
+from lsmlib.studies.datasets import DATASETS
 
-
-def _steadier_ranks() -> float:
-    q = lsm.published_table("hong_kong", "table_3").pivot(index="factor", columns="scale")
-    gain = q["weighted"].corr("spearman") - q["plain"].corr("spearman")
-    return float(np.mean([gain.loc[pair] for pair in combinations(gain.columns, 2)]))
+_TWO_SCALES = "it has too few rows for squares of two sizes"
 
 
 def _areas() -> pd.DataFrame:
-    table = lsm.published_table("hong_kong", "table_5").query("scale == '2 km'")
-    return table.pivot(index="model", columns="factors", values="auc")
+    table = lsm.published_table("hong_kong", "table_5")
+    return table.pivot_table("auc", "model", "factors", "mean")
 
 
 def _boosting_lead() -> float:
@@ -38,23 +37,42 @@ class HongKong(Paper):
     title, recommended = "Hong Kong", "XGBoost, screened"
     claims = (
         Claim(
-            "Weighted q ranks factors more stably", "weighted", ("plain",), _steadier_ranks,
-            "rank correlation",
-            "it needs a grid that holds 20 squares at two of the paper's scales",
+            "weighted q ranks factors more steadily", "real landslides", ("random landslides",),
+            source="The paper prints no effect: it compares only the first and the last factor.",
+            how="What the weighting adds to the rank correlation between scales, less what it adds "
+            "when the landslides are placed at random.",
+            measure="rank correlation", needs=_TWO_SCALES,
         ),
         Claim(
-            "The top factors beat all factors", "XGBoost, screened", ("XGBoost, all",),
-            lambda: float(_areas().eval("screened - all")["Xgboost"]),
+            "the top factors beat all factors", "screened", ("all",),
+            lambda: float(_areas().eval("screened - all").mean()),
+            "Derived: the mean gain over the four models and two scales of the paper's Table 5.",
+            "The mean AUC of four models, screened at each of three scales, against all factors. "
+            "The squares keep the paper's proportions, and shrink or grow to fit the data set.",
         ),
         Claim(
-            "XGBoost is best", "XGBoost, screened",
-            ("LR, screened", "RF, screened", "ANN, screened"), _boosting_lead,
+            "XGBoost is the best of four models", "XGBoost", ("LR", "RF", "ANN"), _boosting_lead,
+            "Derived: its mean screened AUC in the paper's Table 5, less the next best model's.",
+            "XGBoost against the best of the other three, on screened factors, over the scales.",
         ),
         Claim(
-            "A year's own rain explains more than the mean", "(the year's rain)", ("(mean rain)",),
-            _own_rain_gain, "q", "it needs rain by year and dated landslides",
+            "a storm's own rain explains more than the mean rain", "own", ("mean",), _own_rain_gain,
+            "Derived: the mean weighted q of a season's rain in the paper's Table 4, less that of "
+            "the long-term mean.",
+            "The nearest test is south-tyrol: the weighted q of the day's rain against that of the "
+            "long-term mean, on single rows. The paper compares seasons, on squares. These stable "
+            "rows are other dates as well as other places, so the day's rain says when, not where.",
+            "weighted q", "it has no rain of its landslides' own time",
         ),
     )  # fmt: skip
+    controls = tuple(
+        Claim(text, subject, ("none",), measure="rank correlation", needs=_TWO_SCALES)
+        for subject, text in {
+            "real landslides": "What the weighting adds to the steadiness, without the control",
+            "random landslides": "What it adds when the landslides are placed at random",
+            "raw_ordinary": "What it adds under the reading raw_ordinary, without the control",
+        }.items()
+    )
 
     test_share: base.Share = 0.2
     scales: list[base.Positive] = Field([1000, 2000, 5000], min_length=1, max_length=50)
@@ -84,22 +102,66 @@ class HongKong(Paper):
         return lsm.WeightedScreen(squares, self.top, self.reading)
 
     def pipelines(self, study: lsm.Study | None = None) -> Models:
+        return self._chains({"screened": self.screen(study)})
+
+    def tested(self, study: lsm.Study) -> Models:
+        squares = enumerate(self._squares(study))
+        screens = {f"scale {k}": lsm.WeightedScreen(s, self.top, self.reading) for k, s in squares}
+        return self._chains(screens)
+
+    def scores(self, study: lsm.Study, validation: lsm.Validation, scheme: Scheme) -> Scores:
+        areas = validation.areas()
+        screened = areas.filter(like="scale")
+        means = {name: screened.filter(like=f"{name},").mean(axis=1) for name in self.steps.models}
+        means |= {"screened": screened.mean(axis=1), "all": areas.filter(like=", all").mean(axis=1)}
+        scores, parts = {"AUC": areas.assign(**means)}, validation.folds
+        if len(squares := self._squares(study)) > 1:
+            samples = lsm.draw_samples(study, 60_000, seed=self.seed)
+            folds = lsm.make_folds(samples.X, samples.y, scheme, self.folds, 1, self.seed)
+            found = [self._steadiness(samples[train], squares) for train, _ in folds]
+            scores["rank correlation"] = pd.DataFrame(found)
+        if self.study in DATASETS and (storm := DATASETS[self.study].storm):
+            wet = validation.samples.read_from(self.open(storm))
+            q = [lsm.detect_on_squares(wet[test], None, self.reading) for _, test in parts]
+            scores["weighted q"] = pd.DataFrame([each.loc[list(storm), "weighted"] for each in q])
+        return scores
+
+    def _chains(self, screens: Models) -> Models:
         steps = self.steps
         sampling = steps.balance, steps.reject, lsm.Encode(scale=True)
-        starts = {"all": sampling, "screened": (self.screen(study), *sampling)}
+        starts = {"all": sampling} | {name: (each, *sampling) for name, each in screens.items()}
         pairs = product(steps.models, starts)
         return {f"{m}, {s}": lsm.pipeline(*starts[s], steps.models[m]) for m, s in pairs}
 
-    def scores(self, study: lsm.Study, validation: lsm.Validation, scheme: Scheme) -> Scores:
-        """The stability of the ranks, and the q of rain, are those of each fold's training rows."""
-        samples = lsm.draw_samples(study, 60_000, seed=self.seed)
-        folds = lsm.make_folds(samples.X, samples.y, scheme, self.folds, self.repeats, self.seed)
-        parts, scores = [samples[train] for train, _ in folds], {"AUC": validation.areas()}
-        grids = {str(s): grid for s in self.scales if (grid := lsm.grid_squares(study, s))}
-        if len(grids) > 1:
-            found = ({k: lsm.detect_on_squares(p, g) for k, g in grids.items()} for p in parts)
-            scores["rank correlation"] = pd.DataFrame([lsm.rank_stability(q).mean() for q in found])
-        rain = [lsm.detect_rain(study, part, self.screening_scale) for part in parts]
-        if not any(table.empty for table in rain):
-            scores["q"] = pd.DataFrame([table.mean(axis=1) for table in rain])
-        return scores
+    def _squares(self, study: lsm.Study) -> list[Any]:
+        """Return the paper's scales, shrunk until 40 of the largest squares hold data.
+
+        A table's then grow until the smallest hold four rows on average.
+        """
+        places = positions(lsm.draw_samples(study, 8000).background.X)
+        sizes = np.array(self.scales, float)
+
+        def filled(size: float) -> int:
+            return len(np.unique(places // size, axis=0))
+
+        while filled(sizes.max()) < 40 and sizes.min() > 1:
+            sizes /= 1.25
+        while not study.units.cover_area and filled(sizes.min()) > len(places) / 4:
+            sizes *= 1.25
+        if study.units.cover_area:
+            return [squares for size in sizes if (squares := lsm.grid_squares(study, size))]
+        return [size for size in sizes.tolist() if filled(size) >= 30]
+
+    def _steadiness(self, samples: lsm.Samples, squares: list[Any]) -> dict[str, float]:
+        def gain(rows: lsm.Samples, reading: str) -> float:
+            q = {str(k): lsm.detect_on_squares(rows, s, reading) for k, s in enumerate(squares)}
+            return float(lsm.rank_stability(q).eval("weighted - plain").mean())
+
+        random = np.random.default_rng([self.seed, len(samples)])
+        shuffled = (lsm.Samples(samples.X, random.permutation(samples.y)) for _ in range(3))
+        return {
+            "real landslides": gain(samples, self.reading),
+            "random landslides": float(np.mean([gain(rows, self.reading) for rows in shuffled])),
+            "raw_ordinary": gain(samples, "raw_ordinary"),
+            "none": 0,
+        }

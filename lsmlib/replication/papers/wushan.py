@@ -1,5 +1,6 @@
 """Yu et al. 2019: information values, two screenings, and an SVM against three other models."""
 
+from itertools import product
 from typing import Literal
 
 from pydantic import Field
@@ -20,11 +21,15 @@ class Wushan(Paper):
     title, recommended = "Wushan", "SVM"
     claims = (
         Claim(
-            "Dropping low-gain factors helps", "SVM", ("SVM, no elimination",), _elimination_gain
+            "dropping factors of low gain raises the AUC", "SVM", ("SVM, no elimination",),
+            _elimination_gain, "The best AUC of the paper's Table 5, less that on all factors.",
+            "The tuned SVM after the elimination, against the tuned SVM without it.", screens=True,
         ),
         Claim(
-            "The SVM is best", "SVM", ("ANN", "CART", "LR"),
+            "the SVM is the best of four models", "SVM", ("ANN", "CART", "LR"),
             lambda: printed_gain("wushan", "auc_svm", "auc_ann"),
+            "The SVM's test AUC in the paper's Table 8, less the next best.",
+            "The SVM, tuned inside each fold, against the best of the other three.",
         ),
     )  # fmt: skip
 
@@ -35,6 +40,7 @@ class Wushan(Paper):
     measure: Literal["gain ratio", "gain"] = "gain ratio"
     penalty: float = Field(20, gt=0, le=MAX_PENALTY)
     gamma: base.Positive = 1.3
+    tune: bool = True
     neurons: int = Field(5, ge=1, le=1000)
     momentum: float = Field(0.9, ge=0, lt=1)
     class_shares: list[base.Share] = Field([0.4, 0.2, 0.2, 0.2], min_length=1, max_length=50)
@@ -48,8 +54,12 @@ class Wushan(Paper):
         return lsm.draw_samples(study, self.background, "all", self.seed)
 
     def make_steps(self, steps: Steps) -> None:
+        pairs = product((self.penalty, self.penalty / 20), (self.gamma, self.gamma / 10))
+        machines = {f"C = {c:g} and γ = {g:g}": lsm.SupportVectors(c, g) for c, g in pairs}
+        machine = lsm.SupportVectors(self.penalty, self.gamma)
+        tuned = lsm.Tuned(machines, self.inner, self.seed, self.elimination_cells)
         steps.models = {
-            "SVM": lsm.SupportVectors(self.penalty, self.gamma),
+            "SVM": tuned if self.tune else machine,
             "ANN": lsm.BackPropagation(self.neurons, self.momentum, seed=self.seed),
             "CART": lsm.PrunedTree(self.inner, self.seed),
             "LR": lsm.Logistic(C=1e4),
@@ -59,7 +69,6 @@ class Wushan(Paper):
         steps.balance = lsm.Balance(limit=self.training_cells, seed=self.seed)
         steps.collinearity = lsm.CollinearityScreen(self.vif_limit)
         steps.start = steps.values, steps.balance, steps.collinearity
-        machine = steps.models["SVM"]
         steps.elimination = lsm.GainElimination(
             machine, self.measure, self.elimination_cells, self.inner, self.seed
         )

@@ -14,19 +14,25 @@ class Xiaojin(Paper):
     title, recommended = "Xiaojin", "cluster"
     claims = (
         Claim(
-            "Dropping redundant factors lowers the error", "without redundant", ("all factors",),
-            lambda: printed_gain("xiaojin", "mae_all", "mae_screened"), "MAE",
+            "dropping redundant factors lowers the error", "without redundant", ("all factors",),
+            lambda: printed_gain("xiaojin", "mae_all", "mae_screened"),
+            "The difference of two errors in the paper's Section 3.1.",
+            "A forest's mean absolute error without the redundant factors, against that on all.",
+            "MAE", screens=True,
         ),
         Claim(
-            "Keeping an interacting factor lowers it further", "with rescued",
+            "keeping an interacting factor lowers the error", "with rescued",
             ("without redundant",), lambda: printed_gain("xiaojin", "mae_screened", "mae_rescued"),
-            "MAE",
+            "The difference of two errors in the paper's Section 3.1.",
+            "That forest with the rescued factors and without them, where any is rescued.",
+            "MAE", screens=True,
         ),
         Claim(
-            "The SVM is the best of the cluster", "SVM", ("ANN", "naive Bayes", "LR"),
-            lambda: float("nan"),
+            "choosing among models automatically helps", "cluster", ("a blind choice",),
+            how="The cluster's choice, against the mean AUC of its four candidates.",
         ),
     )  # fmt: skip
+    controls = (Claim("The cluster against logistic regression alone", "cluster", ("LR",)),)
 
     test_share: base.Share = 0.3
     validation_parts: int = Field(7, ge=2, le=20)
@@ -70,4 +76,6 @@ class Xiaojin(Paper):
         return self.steps.forests | {"cluster": self.pipelines()["cluster"]}
 
     def scores(self, study: lsm.Study, validation: lsm.Validation, scheme: Scheme) -> Scores:
-        return {"AUC": validation.areas(), "MAE": validation.errors()}
+        areas = validation.areas()
+        areas["a blind choice"] = areas[list(self.steps.candidates)].mean(axis=1)
+        return {"AUC": areas, "MAE": validation.errors()}

@@ -11,6 +11,7 @@ from lsmlib.sampling.splits import Scheme
 
 _TREES = Annotated[int, Field(ge=1, le=2000)]
 _DEPTHS = Annotated[int, Field(ge=1, le=100)]
+_SMALL = "most test landslides lie in zones too small for a sub-model"
 
 
 def _zoning_gain() -> float:
@@ -19,12 +20,26 @@ def _zoning_gain() -> float:
 
 class Yunyang(Paper):
     title, recommended = "Yunyang", "sub-models"
+    trial_repeats = 1  # Its grid searches cost as much as all other papers together.
     claims = (
         Claim(
-            "Sub-models beat the parent", "sub-models", ("parent",), _zoning_gain,
-            "AUC, zones balanced", "most test landslides lie in zones too small for a sub-model",
+            "a model for each zone beats one for all", "sub-models", ("parent",), _zoning_gain,
+            "Derived: the mean of the four sub-models' AUCs in the paper's Section 5, less the "
+            "parent's. The paper scores them on different rows.",
+            "Both on the same rows, balanced in each zone. Unseen ground is a block of each zone, "
+            "so that its sub-model keeps the rest. Only hong-kong has zones of its own; elsewhere "
+            "they are clustered by position, which is a weaker test.",
+            "AUC", _SMALL,
         ),
     )  # fmt: skip
+    controls = (
+        Claim(
+            "The sub-models against a parent that is told the zone",
+            "sub-models",
+            ("parent with zone",),
+            needs=_SMALL,
+        ),
+    )
 
     test_share: base.Share = 0.2
     trees: list[_TREES] = Field(list(lsm.TunedForest().trees), min_length=1, max_length=50)
@@ -48,8 +63,11 @@ class Yunyang(Paper):
             "parent with zone": lsm.pipeline(self.steps.balance, lsm.AddZone(), *forest),
         }
 
+    def folds_of(self, scheme: Scheme) -> Scheme:
+        return "within zones" if scheme == "spatial" else scheme
+
     def scores(self, study: lsm.Study, validation: lsm.Validation, scheme: Scheme) -> Scores:
-        scores = {"AUC": validation.areas()}
+        scores = {"AUC, all rows": validation.areas()}
         if validation.share_alike("sub-models", "parent") <= 0.5:
-            scores["AUC, zones balanced"] = validation.within(self.steps.balance).areas()
+            scores["AUC"] = validation.within(self.steps.balance).areas()
         return scores
