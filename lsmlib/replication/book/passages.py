@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 import lsmlib
-from lsmlib.replication.audit.summary import audit_counts
+from lsmlib.replication.audit.summary import audit_counts, audit_findings
 from lsmlib.replication.claims import contest, words
 from lsmlib.replication.claims.verdicts import CLAIMS, SPLITS, TITLES
 from lsmlib.replication.papers.registry import CHAPTER_NAMES
@@ -80,10 +80,11 @@ def _paper_verdict(paper: Any, counts: pd.Series) -> str:
         if name == paper
     }
     lines = [" ".join(words.advice(paper)), "", markdown_table(pd.DataFrame(rows).T, "The claim")]
-    matching, differing, unknown = counts
+    (matching, differing, unknown), findings = counts, len(audit_findings(paper))
     return "\n".join(lines) + (
-        f"\n\nOf the paper's printed numbers, {matching} match our [recomputation](audit.ipynb), "
-        f"{differing} differ, and {unknown} need the original data. The replication is partial: "
+        f"\n\nOf the paper's printed numbers, {matching} agree with the rest of it in our "
+        f"[audit](audit.ipynb), and {unknown} need the original data. Another {differing} differ, "
+        f"which makes {findings} findings. The replication is partial: "
         "the authors' data are not public, so the claims were [tested on other "
         "data](../verdicts.ipynb), and a verdict says how far a claim carries."
     )

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import numpy as np
 import pandas as pd
 
 from lsmlib.replication.claims.rule import Pooled, pool, weight_of
@@ -56,15 +55,3 @@ def untested(claim: Claim) -> pd.Series:
     """Return why each data set that cannot test a claim on the paper's split cannot."""
     found = {name: gain_on(claim, name, SCHEMES[0]) for name in DATASETS}
     return pd.Series({name: why for name, why in found.items() if isinstance(why, str)}, dtype=str)
-
-
-def rates_table() -> pd.DataFrame:
-    """Return, by claim and split, the rule's false alarms and its power, in percent."""
-    rows: dict[str, dict[str, float]] = {}
-    for claim, name in CLAIMS.items():
-        row = rows.setdefault(f"{TITLES[name]}: {claim.text}", {})
-        for scheme, split in SPLITS.items():
-            found = pooled(claim, scheme)
-            row[f"false alarms, {split}"] = 100 * np.sum(found.rates(0))
-            row[f"power, {split}"] = 100 * found.rates(claim.printed())[0]
-    return pd.DataFrame(rows).T

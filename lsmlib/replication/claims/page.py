@@ -1,0 +1,112 @@
+"""The parts of the verdicts page."""
+
+from collections.abc import Iterable, Mapping
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from lsmlib.replication.claims.figure import plot_claim
+from lsmlib.replication.claims.rule import UNDECIDED
+from lsmlib.replication.claims.verdicts import (
+    CLAIMS,
+    CONTROLS,
+    LATER,
+    SPLITS,
+    TITLES,
+    outcome,
+    pooled,
+    untested,
+)
+from lsmlib.replication.claims.words import advice, interval_of, signed, verdict_of
+from lsmlib.replication.papers.base import Claim
+from lsmlib.replication.runs.display import listing, say, show_figure, show_html, show_table
+from lsmlib.studies.datasets import DATASETS
+
+
+def show_advice() -> None:
+    """Show each paper's two sentences."""
+    for paper, title in TITLES.items():
+        text = " ".join(advice(paper))
+        show_html(f'<p><a href="{paper}/index.html"><b>{title}</b></a>. {escape(text)}</p>', text)
+
+
+def verdicts_table(datasets: tuple[str, ...] = tuple(DATASETS)) -> pd.DataFrame:
+    """Return each claim's verdict on each kind of split."""
+    return _by_claim(
+        {c: {split: verdict_of(c, s, datasets) for s, split in SPLITS.items()} for c in CLAIMS}
+    )
+
+
+def gains_table(claims: Iterable[Claim], datasets: tuple[str, ...]) -> pd.DataFrame:
+    """Return the pooled gains with their intervals."""
+    return _by_claim(
+        {
+            claim: {split: interval_of(pooled(claim, s, datasets)) for s, split in SPLITS.items()}
+            for claim in claims
+        }
+    )
+
+
+def confirmation_sentence() -> str:
+    """Say how many of the decided verdicts the later data sets give by themselves."""
+    pairs = [(outcome(c, s), outcome(c, s, LATER)) for c in CLAIMS for s in SPLITS]
+    later = [(whole, alone) for whole, alone in pairs if whole != UNDECIDED]
+    same = sum(whole == alone for whole, alone in later)
+    open_ = sum(alone == UNDECIDED for _, alone in later)
+    return (
+        f"Of the {len(later)} decided verdicts, these data sets alone give the same in {same}, "
+        f"leave {open_} undecided, and give another in {len(later) - same - open_}."
+    )
+
+
+def rates_table() -> pd.DataFrame:
+    """Return, by claim and split, how often the rule fires without a gain, and with the paper's."""
+
+    def percent(share: float) -> str | float:
+        return share if np.isnan(share) else f"{share:.0%}"
+
+    rows: dict[Claim, dict] = {claim: {} for claim in CLAIMS}
+    for claim, row in rows.items():
+        for scheme, split in SPLITS.items():
+            found = pooled(claim, scheme)
+            row[split, "false alarms"] = percent(sum(found.rates(0)))
+            row[split, "power"] = percent(found.rates(claim.printed())[0])
+    return _by_claim(rows)
+
+
+def show_claims() -> None:
+    """Show, paper by paper, each claim's test, verdicts and forest plot, and the controls."""
+    for paper, title in TITLES.items():
+        for claim in (claim for claim, name in CLAIMS.items() if name == paper):
+            show_html(f"<h3>{title}: {escape(claim.text)}</h3>", claim.text)
+            _show_claim(claim)
+        if controls := [claim for claim, name in CONTROLS.items() if name == paper]:
+            table = gains_table(controls, tuple(DATASETS)).droplevel(0)
+            show_table(table, f"Our own comparisons, which help to read {title}'s verdicts")
+
+
+def _show_claim(claim: Claim) -> None:
+    printed = "" if np.isnan(claim.printed()) else f"The paper's gain is {signed(claim.printed())}."
+    say(f"{claim.how} {printed} {claim.source}")
+    show_figure(plot_claim(claim), f"By data set and pooled: whether {claim.text}.")
+    rows = {}
+    for scheme, split in SPLITS.items():
+        found = pooled(claim, scheme)
+        rows[split] = {
+            "verdict": verdict_of(claim, scheme),
+            "pooled gain": interval_of(found),
+            **({"against": found.rival} if len(claim.rivals) > 1 else {}),
+            "in favour": f"{(found.gains.get(found.rival, np.zeros(0)) > 0).sum()} of "
+            f"{len(found.gains)}",
+            "spread": found.spread,
+        }
+    show_table(pd.DataFrame(rows).T, "The verdicts, and how much the data sets disagree")
+    reasons = untested(claim)
+    for reason, names in reasons.groupby(reasons).groups.items():
+        say(f"Not tested on {listing(names)}: {reason}.")
+
+
+def _by_claim(rows: Mapping[Claim, Mapping]) -> pd.DataFrame:
+    papers = CLAIMS | CONTROLS
+    return pd.DataFrame({(TITLES[papers[c]], c.text): row for c, row in rows.items()}).T
