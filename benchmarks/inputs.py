@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from lsmlib.core.cache import cached_folder
-from lsmlib.core.folders import source_hash
+from lsmlib.core.source import source_hash
 from lsmlib.core.study import Study
 from lsmlib.models.base import steps_of
 from lsmlib.studies.load import load_study
@@ -18,7 +18,7 @@ def twin_file(name: str, cells: int | None) -> Path:
     if cells is None:
         return twin_study(name)
     twin = recipe(name)
-    key = twin.model_dump_json(), cells, source_hash("core", "factors", "statistics", "twins")
+    key = twin.model_dump_json(), cells, source_hash("lsmlib.twins.write")
     folder = cached_folder("benchmarks", key, lambda folder: write_twin(twin, folder, cells))
     return folder / "study.yml"
 
