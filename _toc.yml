@@ -8,6 +8,7 @@ parts:
       - file: chapters/compare/index
         sections:
           - file: chapters/compare/on-kaghan
+      - file: chapters/compare/units
   - caption: The five papers
     chapters:
       - file: chapters/duwen/index
@@ -42,6 +43,7 @@ parts:
     chapters:
       - file: chapters/guide/walk-through
       - file: chapters/guide/study-file
+      - file: chapters/guide/units
       - file: chapters/guide/parameters
       - file: chapters/guide/outputs
       - file: chapters/guide/batches

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-USUAL = ("forest", "svm", "detectors", "breaks", "terrain", "whole_run")
-ON_REQUEST = ("scale",)
+USUAL = ("forest", "svm", "detectors", "breaks", "terrain", "units", "whole_run")
+ON_REQUEST = ("scale", "units_scale")
 PACKAGES = (
     *("numpy", "numba", "scikit-learn", "onnxruntime", "rasterio"),
     *("geodetector", "mapclassify", "xarray-spatial"),

@@ -36,7 +36,15 @@ from .sampling.encoding import Encode
 from .sampling.samples import Samples, draw_samples, move_landslides
 from .sampling.splits import first_later_year, make_folds, split, split_by_year
 from .sampling.squares import grid_squares, why_no_squares
-from .scores.checks import nearness, reliability, road_factor, slope_factor, winner_estimate
+from .hillsides.draw import slope_units
+from .scores.checks import (
+    area_alone,
+    nearness,
+    reliability,
+    road_factor,
+    slope_factor,
+    winner_estimate,
+)
 from .scores.curves import area_table, by_zone, confusion_table, roc_curves, score_models
 from .scores.explain import fold_importance, impurity_importance, permutation_importance
 from .scores.explain import response_curves, shap_values
@@ -66,24 +74,25 @@ __all__ = [  # noqa: RUF022
     "InputError", "KERNELS", "Keep", "Logistic", "MEAN_RAIN", "NOISE", "OWN_RAIN", "PAPERS",
     "Paper", "Perceptron", "PrunedTree", "RadialBasisNetwork", "RecursiveElimination",
     "RejectFalseNegatives", "Run", "Samples", "SmoothedWeights", "Study", "SupportVectors",
-    "Surface", "Tuned", "TunedForest", "Validation", "WeightedScreen", "area_table", "aspect",
-    "best_classes", "by_zone", "class_tables", "classes_by_share", "classify", "confusion_table",
-    "contest_entries", "cross_validate", "curvature", "detect_on_squares", "detect_rain",
-    "disagreement_map", "draw_samples", "ecological_detector", "equal_interval_breaks",
-    "factor_detector", "first_later_year", "fit_models", "flow_accumulation", "fold_estimate",
-    "fold_importance", "frequency_ratio", "gain_ratio", "grid_squares", "impurity_importance",
-    "information_gain", "information_value", "interaction_detector", "interaction_test", "listing",
-    "make_folds", "move_landslides", "natural_breaks", "natural_classes", "nearness", "open_study",
-    "our_entry", "paper", "permutation_importance", "pipeline", "plan_curvature", "plot_bars",
-    "plot_classes", "plot_curves", "plot_elimination", "plot_estimates", "plot_folds",
-    "plot_interactions", "plot_layers", "plot_matrix", "plot_rankings", "plot_reliability",
-    "plot_responses", "plot_shap", "plot_smoothing", "plot_study", "plot_surfaces", "plot_zones",
-    "predict_maps", "profile_curvature", "published_table", "quantile_breaks", "rank_stability",
-    "reliability", "relief", "response_curves", "risk_detector", "road_factor", "roc_area",
-    "roc_curves", "roughness", "say", "score_models", "selected_factors", "shap_values",
-    "show_explorer", "show_figure", "show_steps", "show_summary", "show_table", "slope",
-    "slope_factor", "spatial_resamples", "spi", "split", "split_by_year", "statistical_index",
-    "sti", "susceptibility", "terrain_at_scales", "tpi", "twi", "uncertainty_maps",
-    "variance_inflation", "weighted_q", "weights_of_evidence", "why_no_squares", "winner_estimate",
+    "Surface", "Tuned", "TunedForest", "Validation", "WeightedScreen", "area_alone", "area_table",
+    "aspect", "best_classes", "by_zone", "class_tables", "classes_by_share", "classify",
+    "confusion_table", "contest_entries", "cross_validate", "curvature", "detect_on_squares",
+    "detect_rain", "disagreement_map", "draw_samples", "ecological_detector",
+    "equal_interval_breaks", "factor_detector", "first_later_year", "fit_models",
+    "flow_accumulation", "fold_estimate", "fold_importance", "frequency_ratio", "gain_ratio",
+    "grid_squares", "impurity_importance", "information_gain", "information_value",
+    "interaction_detector", "interaction_test", "listing", "make_folds", "move_landslides",
+    "natural_breaks", "natural_classes", "nearness", "open_study", "our_entry", "paper",
+    "permutation_importance", "pipeline", "plan_curvature", "plot_bars", "plot_classes",
+    "plot_curves", "plot_elimination", "plot_estimates", "plot_folds", "plot_interactions",
+    "plot_layers", "plot_matrix", "plot_rankings", "plot_reliability", "plot_responses",
+    "plot_shap", "plot_smoothing", "plot_study", "plot_surfaces", "plot_zones", "predict_maps",
+    "profile_curvature", "published_table", "quantile_breaks", "rank_stability", "reliability",
+    "relief", "response_curves", "risk_detector", "road_factor", "roc_area", "roc_curves",
+    "roughness", "say", "score_models", "selected_factors", "shap_values", "show_explorer",
+    "show_figure", "show_steps", "show_summary", "show_table", "slope", "slope_factor",
+    "slope_units", "spatial_resamples", "spi", "split", "split_by_year", "statistical_index", "sti",
+    "susceptibility", "terrain_at_scales", "tpi", "twi", "uncertainty_maps", "variance_inflation",
+    "weighted_q", "weights_of_evidence", "why_no_squares", "winner_estimate",
     "with_clustered_zones", "with_noise", "with_rain", "write_maps",
 ]  # fmt: skip

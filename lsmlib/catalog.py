@@ -33,6 +33,7 @@ def open_study(
     size: str = "paper",
     seed: int = 0,
     extra_factors: dict[str, dict[str, Any]] | None = None,
+    units: str | dict | None = None,
 ) -> Study:
     """Open a study.
 
@@ -44,5 +45,7 @@ def open_study(
         Twins only: ``"paper"`` or ``"small"``, and the seed that draws the landslides.
     extra_factors
         More entries for the study file's ``factors``.
+    units
+        Takes the place of the study file's ``units``, such as ``"slope"``.
     """
-    return load_study(study_file(study, size, seed), extra_factors=extra_factors)
+    return load_study(study_file(study, size, seed), extra_factors=extra_factors, units=units)

@@ -70,13 +70,31 @@ def check(
 
 @app.command()
 def factors(study: Study, out: Annotated[Path, typer.Option(help="The folder to fill.")]) -> None:
-    """Write each factor as OUT/NAME.tif, on the study's grid."""
+    """Write each factor as OUT/NAME.tif; or, on polygons, all as OUT/factors.gpkg."""
     from lsmlib.catalog import open_study
     from lsmlib.maps.export import write_factors
 
     opened = open_study(study)
     write_factors(opened, out)
     print(f"Wrote {len(opened.factors)} factors to {out}.")
+
+
+@app.command()
+def units(study: Study, out: Annotated[Path, typer.Option(help="The folder to fill.")]) -> None:
+    """Write slope units, or the study's own polygons, as units.gpkg, units.tif and a picture."""
+    from lsmlib.catalog import study_file
+    from lsmlib.maps.export import PICTURE, unit_writers, write_files
+    from lsmlib.plots.maps import plot_study
+    from lsmlib.replication.runs.display import png_of
+    from lsmlib.studies.bare_units import load_units
+
+    found = load_units(study_file(study))
+    picture = png_of(plot_study(found))
+    paths = write_files(
+        found, out, unit_writers(found) | {PICTURE: lambda p: p.write_bytes(picture)}
+    )
+    print(f"Wrote {found.shape[0]:,} {found.units}, to {out}.", *found.notes, sep="\n")
+    print(f"See that they lie right: {paths[PICTURE]}")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

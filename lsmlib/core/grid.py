@@ -1,7 +1,7 @@
 """The one metric grid that all of a study's layers share."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -60,6 +60,11 @@ class Grid:
         cells = np.full(inside.shape, -1, np.int64)
         cells[inside] = row[inside] * self.width + column[inside]
         return cells
+
+    def coarser(self, size: float) -> "Grid":
+        """Return a grid of cells of ``size`` metres that covers this one."""
+        height, width = (int(np.ceil(length * self.cell_size / size)) for length in self.shape)
+        return replace(self, cell_size=size, height=height, width=width)
 
     def windows(self, cells: int = WINDOW_CELLS) -> Iterator[slice]:
         """Yield bands of whole rows, each of about ``cells`` cells and of whole tiles."""

@@ -19,14 +19,14 @@ OUTSIDE, MAPPED, NO_DATA = 0, 1, 2
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """All that a method needs to know about an area. A table's rows count as its cells.
+    """All that a method needs to know about an area. Rows and polygons count as its cells.
 
     Attributes
     ----------
     name, synthetic
         What results are labelled with.
     crs, units
-        The metric reference system, and the mapping units: a grid's cells, or a table's points.
+        The metric reference system, and the mapping units: a grid's cells, points or polygons.
     factors, layers
         Each factor's meaning, and its float32 values.
     status
@@ -37,7 +37,8 @@ class Study:
     landslides
         One row for each landslide used, indexed from 0: its representative ``cell``, its
         ``year`` (NaN if unknown), and its ``group``. Landslides that share a cell, or a table's
-        coordinates, share a group, and a group is never split.
+        coordinates, share a group, and a group is never split. In a polygon, ``x`` and ``y`` are
+        its source.
     footprints
         ``landslide`` and ``cell`` for every mapped cell that a used landslide covers.
     dropped, lost
@@ -110,6 +111,13 @@ class Study:
     def coordinates(self, cells: NDArray) -> NDArray:
         """Return x and y of the cells in metres, one row a cell."""
         return self.units.places(cells)
+
+    def landslide_places(self) -> NDArray:
+        """Return x and y of each landslide."""
+        slides = self.landslides
+        if "x" in slides:
+            return slides[["x", "y"]].to_numpy()
+        return self.coordinates(slides["cell"].to_numpy())
 
     def table(self, cells: NDArray, names: Sequence[str] | None = None) -> pd.DataFrame:
         """Return the factors at mapped cells, with categories as pandas categoricals."""

@@ -1,8 +1,7 @@
 """Mapping units: the things that each get one value of a map. They are numbered from 0."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +18,23 @@ class Units:
         What the units are called.
     cover_area
         Whether they tile the area. Otherwise those without a landslide stand for it.
+    counted
+        Whether each landslide is known by itself. Otherwise a unit has only failed or not.
     """
 
-    noun: ClassVar[str]
-    cover_area: ClassVar[bool]
+    noun: str
+    cover_area: bool
+    counted: bool
+
+    @property
+    def raster(self) -> Grid | None:
+        """The grid that lies under the units, and under the DEM if there is one."""
+        return None
+
+    @property
+    def weights(self) -> NDArray | None:
+        """How much of the map each unit is, or None if all count alike."""
+        return None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -40,6 +52,14 @@ class Units:
     def locate(self, places: NDArray) -> NDArray:
         """Return the unit at each place, or −1."""
         return np.full(len(places), -1)
+
+    def scatter(self, numbers: NDArray, random: np.random.Generator) -> NDArray:
+        """Return a random place in each of the units."""
+        return self.places(numbers)
+
+    def pieces(self, numbers: NDArray) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
+        """Yield the place, the area and the unit of small pieces that make up the units."""
+        yield self.places(numbers), self.areas(numbers), numbers
 
     def squares(self, size: float) -> Grid | None:
         """Return squares of ``size`` metres over the units, if each would gather several."""
@@ -63,10 +83,14 @@ class Cells(Units):
     """The cells of a grid."""
 
     grid: Grid
-    noun, cover_area = "cells", True
+    noun, cover_area, counted = "cells", True, True
 
     def __str__(self) -> str:
         return f"cells of {self.grid.cell_size:.4g} m"
+
+    @property
+    def raster(self) -> Grid:
+        return self.grid
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -82,9 +106,7 @@ class Cells(Units):
         return self.grid.locate(*places.T)
 
     def squares(self, size: float) -> Grid | None:
-        height, width = (int(np.ceil(length * self.grid.cell_size / size)) for length in self.shape)
-        squares = replace(self.grid, cell_size=size, height=height, width=width)
-        return squares if size >= 2 * self.grid.cell_size else None
+        return self.grid.coarser(size) if size >= 2 * self.grid.cell_size else None
 
     def windows(self, size: int) -> Iterator[slice]:
         return self.grid.windows(size)
@@ -104,7 +126,7 @@ class Points(Units):
     """The rows of a table, each at its x and y."""
 
     points: NDArray
-    noun, cover_area = "rows", False
+    noun, cover_area, counted = "rows", False, False
 
     def __str__(self) -> str:
         return "rows of a table"

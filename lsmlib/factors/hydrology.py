@@ -13,7 +13,7 @@ from lsmlib.core.compiled import compiled
 
 MIN_GRADIENT = 0.001
 # A cell drains to one of its eight neighbours, in reading order, or is in one of these states.
-_OUTLET, _UNSEEN, _BLANK, _LEVEL = 8, 9, 10, 11
+OUTLET, _UNSEEN, BLANK, _LEVEL = 8, 9, 10, 11
 
 
 def fill_depressions(elevation: NDArray) -> NDArray:
@@ -35,11 +35,16 @@ def flow_accumulation(elevation: NDArray) -> NDArray:
     >>> flow_accumulation(np.array([[9, 9, 9, 9], [9, 3, 4, 1], [9, 9, 9, 9]])).max().item()
     12.0
     """
-    directions = _drain(elevation)[1]
-    counts = _accumulate(directions.ravel(), _steps(directions.shape[1]))
-    cells = counts.reshape(directions.shape)[1:-1, 1:-1].astype(np.float32)
+    cells = drainage(elevation)[1][1:-1, 1:-1].astype(np.float32)
     cells[cells == 0] = np.nan
     return cells
+
+
+def drainage(elevation: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """Return flow directions and accumulation with a blank border, and each direction's step."""
+    directions = _drain(elevation)[1]
+    steps = _steps(directions.shape[1])
+    return directions, _accumulate(directions.ravel(), steps).reshape(directions.shape), steps
 
 
 def twi(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
@@ -78,7 +83,7 @@ def _drain(elevation: NDArray) -> tuple[NDArray, NDArray]:
     """Return filled heights and flow directions, both with a border of no data."""
     heights = np.full((len(elevation) + 2, elevation.shape[1] + 2), np.nan, np.float32)
     heights[1:-1, 1:-1] = elevation
-    directions = np.where(np.isnan(heights), np.uint8(_BLANK), np.uint8(_UNSEEN))
+    directions = np.where(np.isnan(heights), np.uint8(BLANK), np.uint8(_UNSEEN))
     steps = _steps(heights.shape[1])
     _flood(heights.ravel(), directions.ravel(), steps)
     _steepen(heights.ravel(), directions.ravel(), steps)
@@ -92,8 +97,8 @@ def _flood(z: NDArray, directions: NDArray, steps: NDArray) -> None:
     for cell in range(z.size):
         if directions[cell] == _UNSEEN:
             for k in range(8):
-                if directions[cell + steps[k]] == _BLANK:
-                    directions[cell] = _OUTLET
+                if directions[cell + steps[k]] == BLANK:
+                    directions[cell] = OUTLET
                     shore.append((z[cell], cell))
                     break
     heapq.heapify(shore)
@@ -123,8 +128,8 @@ def _flood(z: NDArray, directions: NDArray, steps: NDArray) -> None:
 def _steepen(z: NDArray, directions: NDArray, steps: NDArray) -> None:
     weights = np.array([0.5, 1, 0.5, 1, 1, 0.5, 1, 0.5]) ** 0.5
     for cell in range(z.size):
-        if directions[cell] != _BLANK:
-            steepest, best = 0.0, _OUTLET if directions[cell] == _OUTLET else _LEVEL
+        if directions[cell] != BLANK:
+            steepest, best = 0.0, OUTLET if directions[cell] == OUTLET else _LEVEL
             for k in range(8):
                 drop = (z[cell] - z[cell + steps[k]]) * weights[k]
                 if drop > steepest:
@@ -178,12 +183,12 @@ def _spread(
 def _accumulate(directions: NDArray, steps: NDArray) -> NDArray:
     counts, inflows = np.zeros(directions.size, np.int32), np.zeros(directions.size, np.int8)
     for cell in range(directions.size):
-        counts[cell] = directions[cell] != _BLANK
-        if directions[cell] < _OUTLET:
+        counts[cell] = directions[cell] != BLANK
+        if directions[cell] < OUTLET:
             inflows[cell + steps[directions[cell]]] += 1
     for start in range(directions.size):
         cell = start
-        while inflows[cell] == 0 and directions[cell] < _OUTLET:
+        while inflows[cell] == 0 and directions[cell] < OUTLET:
             below = cell + steps[directions[cell]]
             counts[below] += counts[cell]
             inflows[cell] = -1

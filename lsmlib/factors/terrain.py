@@ -60,6 +60,16 @@ def aspect(elevation: NDArray, cell_size: float, radius: float | None = None) ->
     return _evaluate(formula, elevation, cell_size, radius, curved=False)
 
 
+def facing(elevation: NDArray, cell_size: float, axis: int) -> NDArray:
+    """Return the sine (``axis`` 0) or the cosine (1) of `aspect`; 0 if flat."""
+
+    def formula(*gradient: NDArray) -> NDArray:
+        length = np.sqrt(gradient[0] ** 2 + gradient[1] ** 2)
+        return -gradient[axis] / np.where(length < _FLAT, np.inf, length)
+
+    return _evaluate(formula, elevation, cell_size, None, curved=False)
+
+
 def roughness(elevation: NDArray, cell_size: float) -> NDArray:
     """Return the ratio of surface area to map area, 1 / cos(slope), which starts at 1."""
     return _evaluate(lambda p, q: np.sqrt(1 + p * p + q * q), elevation, cell_size, None, False)

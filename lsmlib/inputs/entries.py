@@ -100,6 +100,8 @@ class Source(Entry):
     """A file, and how to read it."""
 
     bare_key = "path"
+    # Whether a GeoPackage's key is read as one of its columns.
+    keeps_key: ClassVar[bool] = False
     path: Path
     layer: str | None = None
     band: Annotated[int, Field(ge=1)] | None = None
@@ -206,6 +208,20 @@ class Zones(Source):
     names: dict[str, str] = {}
 
 
+class UnitFile(Source):
+    """Polygons that are the mapping units."""
+
+    keeps_key = True
+    id: str | None = None
+
+
+class SlopeUnits(Entry):
+    """How slope units are drawn."""
+
+    min_area: Annotated[float, Field(ge=100, allow_inf_nan=False)] | None = None
+    circular_variance: Annotated[float, Field(gt=0, lt=1)] = 0.25
+
+
 class Rain(Entry):
     """Gauges with one row for each gauge and year."""
 
@@ -299,9 +315,21 @@ class StudyFile(Entry):
     surveyed: Source | Literal["all"] | None = None
     zones: Zones | None = None
     cell_size: Positive | None = None
+    units: SlopeUnits | UnitFile | None = None
     rain: Rain | None = None
     truth: Source | None = None
     factors: dict[str, FactorEntry] = {}
+
+    @field_validator("units", mode="wrap")
+    @classmethod
+    def _drawn_or_given(cls, given: Any, _: Any, info: ValidationInfo) -> Entry | None:
+        if isinstance(given, str) and given.lower() in ("slope", "cells"):
+            return SlopeUnits() if given.lower() == "slope" else None
+        if isinstance(given, dict) and list(given) == ["slope"]:
+            return SlopeUnits.model_validate(given["slope"] or {})
+        if isinstance(given, str) and not Path(given).suffix:
+            raise ValueError(f"{given!r} is not a kind of unit. Write slope, cells or a file.")
+        return UnitFile.model_validate(given, context=info.context)
 
     @field_validator("surveyed", mode="wrap")
     @classmethod

@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from lsmlib.core.errors import InputError
-from lsmlib.inputs.entries import StudyFile, sources_in
+from lsmlib.inputs.entries import SlopeUnits, StudyFile, UnitFile, sources_in
 from lsmlib.inputs.files import read_text
 from lsmlib.inputs.problems import Problems, suggestion
 
@@ -26,7 +26,11 @@ DEFAULT_FACTORS: dict[str, dict[str, Any]] = {
     "twi": {"terrain": "twi"},
     "distance_to_streams": {"terrain": "distance_to_streams"},
 }
-_NEED_A_GRID = ("dem", "inventory", "boundary", "surveyed", "zones", "cell_size", "rain", "truth")
+NO_INVENTORY = "inventory is missing"
+_NEED_A_GRID = (
+    *("dem", "inventory", "boundary", "surveyed", "zones"),
+    *("cell_size", "rain", "truth", "units"),
+)
 
 
 class _Loader(yaml.BaseLoader):
@@ -43,10 +47,13 @@ class _Loader(yaml.BaseLoader):
 
 
 def read_study_file(
-    path: Path, problems: Problems, extra_factors: Mapping[str, dict] | None = None
+    path: Path,
+    problems: Problems,
+    extra_factors: Mapping[str, dict] | None = None,
+    units: Any = None,
 ) -> StudyFile:
     """Return a study file's sound entries, and add the faults of the others to ``problems``."""
-    given = _parse(path)
+    given = _parse(path) | ({"units": units} if units else {})
     if choices := list(_open_choices(given)):
         raise InputError(*(f"{path.name}: {choice}" for choice in choices))
     found = []
@@ -151,7 +158,8 @@ def _missing_or_misplaced(given: dict[str, Any]) -> list[str]:
         factors = given.get("factors")
         entries = factors.values() if isinstance(factors, dict) else ()
         has_raster = any(isinstance(entry, dict) and "raster" in entry for entry in entries)
-        needed = ("inventory",) if has_raster else ("dem", "inventory")
+        has_polygons = "units" in given  # Slope units without a DEM have their own message.
+        needed = ("inventory",) if has_raster or has_polygons else ("dem", "inventory")
         return [f"{key} is missing. {remedy}" for key in needed if key not in given]
     found = [f"{key} does not go with samples. Remove one." for key in _NEED_A_GRID if key in given]
     if "factors" not in given:
@@ -163,6 +171,9 @@ def _unfit_factors(study: StudyFile, is_table: bool, has_dem: bool) -> list[str]
     found = []
     if len(study.factors) > MAX_FACTORS:
         found.append(f"{len(study.factors)} factors are over the limit of {MAX_FACTORS}.")
+    if isinstance(study.units, SlopeUnits) and not (has_dem or is_table):
+        found.append("slope units are drawn from a DEM. Add `dem`, or give your own as a file.")
+    has_columns = is_table or isinstance(study.units, UnitFile)
     inventory = {(part.path.resolve(), part.layer) for part in study.inventory}
     for name, entry in study.factors.items():
         if not name.strip():
@@ -171,7 +182,7 @@ def _unfit_factors(study: StudyFile, is_table: bool, has_dem: bool) -> list[str]
             found.append(f"factors.{name}: {entry.kind} needs a DEM. A table has only columns.")
         if not (is_table or has_dem) and entry.kind in ("terrain", "bedding"):
             found.append(f"factors.{name}: {entry.kind} needs a DEM. Add `dem`, or remove it.")
-        if study.inventory and not is_table and entry.kind == "column":
+        if study.inventory and not has_columns and entry.kind == "column":
             found.append(f"factors.{name}: a column needs its file. Add vector or krige.")
         if any((file.path.resolve(), file.layer) in inventory for file in sources_in(entry)):
             found.append(

@@ -58,10 +58,11 @@ def read_vector(source: Source) -> tuple[Table, NDArray, CRS | None]:
     with _readable(source.path):
         for layer, (address, _) in layers.items():
             encoding = source.encoding or _undeclared_encoding(source.path, address)
-            meta, _, found, fields = pyogrio.raw.read(
-                address, layer=layer, encoding=encoding, force_2d=True, datetime_as_string=True
-            )
+            options = {"force_2d": True, "datetime_as_string": True, "return_fids": True}
+            meta, keys, found, fields = pyogrio.raw.read(address, layer, encoding, **options)
             named = dict(zip(meta["fields"], fields, strict=True))
+            if source.keeps_key and (key := pyogrio.read_info(address, layer)["fid_column"]):
+                named = {key: keys} | named
             parts.append(pd.DataFrame(named, index=range(len(found))))
             shapes += list(found)
     rows = pd.concat(parts).set_axis(pd.RangeIndex(1, len(shapes) + 1))

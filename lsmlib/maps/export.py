@@ -1,62 +1,109 @@
-"""Writing a study's factors as GeoTIFFs."""
+"""Writing a study's factors, and its units, as files for a GIS."""
 
 import json
 import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyogrio
 import rasterio
 from numpy.typing import NDArray
+from pyogrio.errors import DataSourceError
 from rasterio.errors import RasterioError
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.names import safe_file_name
+from lsmlib.core.polygons import Polygons
 from lsmlib.core.study import MAPPED, OUTSIDE, Study
+from lsmlib.core.units import Cells
 from lsmlib.inputs.files import SIDECARS, among
-from lsmlib.maps.files import write_raster
+from lsmlib.maps.files import write_features, write_raster
 
-_SOFTWARE = "lsmlib"
+_SOFTWARE, PICTURE = "lsmlib", "lsmlib-units.png"
 
 
 def write_factors(study: Study, folder: str | Path) -> dict[str, Path]:
     """Write each factor as ``folder/NAME.tif``, and return the paths by factor.
 
     Values are float32, with NaN for no data. Flat ground has a direction of −1. Classes are
-    numbered from 1, and the tag ``classes`` names them. The files get their names only when all
-    are whole, and a file that this function did not write is never replaced.
+    numbered from 1, and the tag ``classes`` names them. On polygons, all go into ``factors.gpkg``.
     """
+    if isinstance(study.units, Polygons):
+        name = "factors.gpkg"
+        path = write_files(study, folder, {name: partial(_write_summaries, study)})[name]
+        return dict.fromkeys(study.factors, path)
     if study.grid is None:
         raise InputError(f"{study.name} is a table of samples, so it has no rasters to write.")
-    folder = Path(folder)
-    paths = {name: folder / f"{safe_file_name(name)}.tif" for name in study.factors}
+    files = {name: f"{safe_file_name(name)}.tif" for name in study.factors}
+    paths = write_files(study, folder, {files[n]: partial(_write, study, n) for n in files})
+    return {name: paths[file] for name, file in files.items()}
+
+
+def unit_writers(study: Study) -> dict[str, Callable[[Path], object]]:
+    """Return what writes a study's polygons, and a raster of their row numbers from 1."""
+    units, tags = study.units, {"TIFFTAG_SOFTWARE": _SOFTWARE, "factor": "units"}
+    assert isinstance(units, Polygons)
+    cells, nothing = replace(study, units=Cells(units.raster)), pd.DataFrame(index=[])
+
+    def numbers(rows: slice) -> NDArray:
+        return units.labels[rows] + 1
+
+    return {
+        "units.gpkg": lambda path: write_features(path, study, nothing, tags),
+        "units.tif": lambda path: write_raster(
+            path, cells, numbers, tags, ("unit", ""), whole=True
+        ),
+    }
+
+
+def write_files(
+    study: Study, folder: str | Path, writers: Mapping[str, Callable[[Path], object]]
+) -> dict[str, Path]:
+    """Write files that get their names only when all are whole, and replace none but their like."""
+    paths = {name: Path(folder, name) for name in writers}
     if taken := [p.name for p in paths.values() if p.exists() and not _may_replace(p, study)]:
         raise InputError(
             f"{folder} holds {', '.join(taken)}, which lsmlib must not replace: they are inputs "
             "or were made elsewhere. Choose another folder."
         )
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        Path(folder).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:
-            drafts = {name: Path(scratch) / f"{index}.partial" for index, name in enumerate(paths)}
-            for name, draft in drafts.items():
-                _write(study, name, draft)
-            for name, draft in drafts.items():
-                draft.replace(paths[name])
+            for name, write in writers.items():
+                write(Path(scratch, name))
+            for name, path in paths.items():
+                Path(scratch, name).replace(path)
                 for ending in SIDECARS:
-                    Path(f"{paths[name]}{ending}").unlink(missing_ok=True)
+                    Path(f"{path}{ending}").unlink(missing_ok=True)
     except (OSError, RasterioError) as error:
-        raise InputError(f"The factors cannot be written to {folder}: {error}.") from None
+        raise InputError(f"The files cannot be written to {folder}: {error}.") from None
     return paths
 
 
 def _may_replace(path: Path, study: Study) -> bool:
+    if path.name == PICTURE:
+        return True
     try:
-        with rasterio.open(path) as file:
-            tags = file.tags()
-    except RasterioError:
+        if path.suffix == ".gpkg":
+            tags = pyogrio.read_info(path)["layer_metadata"] or {}
+        else:
+            with rasterio.open(path) as file:
+                tags = file.tags()
+    except (RasterioError, DataSourceError):
         return False
     ours = tags.get("TIFFTAG_SOFTWARE") == _SOFTWARE and "factor" in tags
     return ours and not among(study.files, [path])
+
+
+def _write_summaries(study: Study, path: Path) -> None:
+    mapped = np.flatnonzero(study.status[:] == MAPPED)
+    table = study.table(mapped).set_axis(mapped)
+    table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
+    write_features(path, study, table, {"TIFFTAG_SOFTWARE": _SOFTWARE, "factor": "all"})
 
 
 def _write(study: Study, name: str, path: Path) -> None:

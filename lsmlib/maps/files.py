@@ -6,16 +6,19 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import rasterio
 import rasterio.shutil
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 
+from lsmlib.core.polygons import Polygons
 from lsmlib.core.study import MAPPED, Study
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
 from lsmlib.maps.trust import extrapolation_map
+from lsmlib.studies.outlines import read_polygons, write_polygons
 
 # The colour map of each kind of surface, and its range where that is fixed.
 STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
@@ -32,15 +35,15 @@ STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
 def write_maps(
     folder: str | Path, classes: ClassMap, extra: Mapping[str, Surface] | None = None
 ) -> None:
-    """Write the index, its classes and any further surfaces: GeoTIFFs, or one file of points."""
+    """Write the index, its classes and any further surfaces: GeoTIFFs, or one GeoPackage."""
     surfaces = {"susceptibility": classes.surface, **(extra or {})}
     (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
     study = classes.surface.study
-    if study.grid is None:
-        _write_points(folder / "susceptibility.gpkg", classes, surfaces)
-        return
     if beyond := extrapolation_map(study):
         surfaces[beyond.name] = beyond
+    if study.grid is None:
+        _write_features(folder / "susceptibility.gpkg", classes, surfaces)
+        return
     tags = {"STUDY": study.name, "MODEL": classes.surface.name}
     tags["SYNTHETIC"] = "yes: not a real place" if study.synthetic else "no"
     for name, surface in surfaces.items():
@@ -70,11 +73,16 @@ def write_raster(
     tags: Mapping[str, str],
     band: tuple[str, str],
     colours: dict | None = None,
+    whole: bool = False,
 ) -> None:
-    """Write a cloud-optimized GeoTIFF by window. ``band`` is its name and its unit."""
+    """Write a cloud-optimized GeoTIFF by window. ``band`` is its name and its unit.
+
+    With ``colours`` or ``whole`` its values are whole numbers, and 0 is no data.
+    """
     grid, plain = study.grid, path.with_suffix(".plain")
     assert grid
-    kind = {"dtype": "uint8", "nodata": 0} if colours else {"dtype": "float32", "nodata": np.nan}
+    dtype = "uint8" if colours else "int32" if whole else "float32"
+    kind = {"dtype": dtype, "nodata": 0 if colours or whole else np.nan}
     shape = {"height": grid.height, "width": grid.width, "count": 1}
     place = {"crs": grid.crs.to_wkt(), "transform": grid.transform}
     with rasterio.Env(GDAL_CACHEMAX=32 * 2**20):
@@ -98,16 +106,41 @@ def write_raster(
                     raise OSError(f"{path.name} was not written whole.")
 
 
-def _write_points(path: Path, classes: ClassMap, surfaces: Mapping[str, Surface]) -> None:
+def _write_features(path: Path, classes: ClassMap, surfaces: Mapping[str, Surface]) -> None:
     study = classes.surface.study
     rows = np.flatnonzero(study.status[:] == MAPPED)
     columns = {name: surface.layer.take(rows) for name, surface in surfaces.items()}
     numbers = classes[rows]
     columns |= {"class": numbers, "class_name": np.array(classes.names)[numbers - 1]}
-    columns |= {"landslide": np.isin(rows, study.landslides["cell"]), "row": rows + 1}
-    points = gpd.points_from_xy(*study.coordinates(rows).T, crs=study.crs)
+    counts = np.bincount(study.landslides["cell"], minlength=study.shape[0])[rows]
+    columns |= {"landslides": counts} if study.units.counted else {"landslide": counts > 0}
     notes = {"STUDY": study.name, "SYNTHETIC": "yes: not a real place" if study.synthetic else "no"}
-    gpd.GeoDataFrame(columns, geometry=points).to_file(path, metadata=notes)
+    write_features(path, study, pd.DataFrame(columns, rows), notes)
+
+
+def write_features(path: Path, study: Study, table: pd.DataFrame, notes: Mapping[str, str]) -> None:
+    """Write a table by unit: as points, or beside the attributes of all the polygons as given.
+
+    An attribute that has the name of one of the table's columns gets the ending ``_given``.
+    """
+    if not isinstance(units := study.units, Polygons):
+        points = gpd.points_from_xy(*study.coordinates(table.index.to_numpy()).T, crs=study.crs)
+        frame = gpd.GeoDataFrame(table.assign(row=table.index + 1), geometry=points)
+        frame.to_file(path, index=False, metadata=dict(notes))
+        return
+    own, shapes, crs = read_polygons(units.given)
+    for name in [name for name in own if name.lower() in map(str.lower, table)]:
+        new = f"{name}_given"
+        while new.lower() in map(str.lower, own):
+            new += "_"
+        own = own.rename(columns={name: new})
+    # These kinds can be empty, as they are where a polygon is not mapped.
+    kinds = {
+        n: {"i": "Int32", "u": "Int32", "b": "boolean"}.get(t.kind, t)
+        for n, t in table.dtypes.items()
+    }
+    whole = table.astype(kinds)
+    write_polygons(path, own.join(whole.set_axis(units.rows[table.index])), shapes, crs, **notes)
 
 
 def _write_class_names(path: Path, names: tuple[str, ...]) -> None:

@@ -60,27 +60,35 @@ class ClassMap:
     @cached_property
     def cells(self) -> NDArray:
         """The number of mapped cells or rows, by zone and class."""
-        return self._count(lambda window: True)
+        return self._count(lambda window: True).astype(int)
+
+    @cached_property
+    def area(self) -> NDArray:
+        """As ``cells``, with each polygon counted by its area."""
+        weights = self.surface.study.units.weights
+        return self.cells if weights is None else self._count(lambda window: True, weights)
 
     @cached_property
     def ground(self) -> NDArray:
-        """As ``cells``, for the ground that landslides are set against: the surveyed area.
+        """As ``area``, for the ground that landslides are set against: the surveyed area.
 
         In a table it is the rows without a landslide.
         """
         study = self.surface.study
         if study.units.cover_area:
-            return self._count(study.surveyed.__getitem__) if study.surveyed else self.cells
+            surveyed, weights = study.surveyed, study.units.weights
+            return self._count(surveyed.__getitem__, weights) if surveyed else self.area
         stable = ~np.isin(np.arange(study.shape[0]), study.landslides["cell"])
         return self._count(stable.__getitem__)
 
-    def _count(self, counted: Callable[[slice], Any]) -> NDArray:
+    def _count(self, counted: Callable[[slice], Any], weights: NDArray | None = None) -> NDArray:
         study, size = self.surface.study, len(self.names) + 1
-        counts = np.zeros(max(1, len(study.zone_names)) * size, int)
+        counts = np.zeros(max(1, len(study.zone_names)) * size)
         for window in study.windows():
             classes = self[window] * counted(window)
             zones = np.where(classes > 0, study.zones[window], 0) if study.zones else 0
-            counts += np.bincount((np.int32(size) * zones + classes).ravel(), minlength=len(counts))
+            own = None if weights is None else weights[window]
+            counts += np.bincount((np.int32(size) * zones + classes).ravel(), own, len(counts))
         return counts.reshape(-1, size)[:, 1:]
 
     def table(self, samples: Samples, zone: int | None = None) -> pd.DataFrame:

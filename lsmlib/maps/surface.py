@@ -33,15 +33,19 @@ class Surface:
     layer: Layer
 
     def values(self, zone: int | None = None, surveyed: bool = False) -> NDArray:
-        """Return the values of all mapped cells, or of one zone's, or of the surveyed ones."""
-        parts = []
+        """Return the values of all mapped cells, or of one zone's, or of the surveyed ones.
+
+        Polygons come as often as their areas are large, so that a share of values is one of area.
+        """
+        parts, times = [], _times(self.study.units.weights)
         for window in self.study.windows():
             wanted = self.study.status[window] == MAPPED
             if zone is not None and self.study.zones:
                 wanted &= self.study.zones[window] == zone
             if surveyed and self.study.surveyed:
                 wanted &= self.study.surveyed[window]
-            parts.append(self.layer[window][wanted])
+            values = self.layer[window][wanted]
+            parts.append(values if times is None else values.repeat(times[window][wanted]))
         return np.concatenate(parts)
 
     def at(self, samples: Samples) -> NDArray:
@@ -54,9 +58,7 @@ class Surface:
         A table has no area, so there the samples' non-landslide rows stand in for it.
         """
         area = (
-            self.values(surveyed=True)
-            if self.study.units.cover_area
-            else self.at(samples.background)
+            self.values(surveyed=True) if self.study.units.counted else self.at(samples.background)
         )
         slides = samples.landslides
         return ranking_curve(self.at(slides), area, groups_of(slides.X))
@@ -114,6 +116,14 @@ def surface_of(study: Study, name: str, values: Callable[[slice], NDArray]) -> S
         part = np.where(study.status[window] == MAPPED, values(window), np.nan)
         append_to_layer(surface.layer.path, study.shape, part.astype(np.float32))
     return surface
+
+
+def _times(weights: NDArray | None) -> NDArray | None:
+    """Return whole numbers, at least 1, in the proportions of the weights."""
+    if weights is None:
+        return None
+    marks = np.cumsum(weights) * max(200_000, 20 * len(weights)) / weights.sum()
+    return np.diff(marks.round().astype(int), prepend=0).clip(1)
 
 
 def _blank(study: Study, name: str) -> Surface:

@@ -1,20 +1,24 @@
 """What every map has: a hillshade, a scale bar, north, and a mark if it is synthetic."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import shapely
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.colors import LightSource
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
+from lsmlib.core.polygons import Polygons
 from lsmlib.core.study import MAPPED, OUTSIDE, Study
 from lsmlib.plots.style import WIDTH, panels
 
-HATCH = "///"
+HATCH, MOST_OUTLINES = "///", 10_000
 HALO = [withStroke(linewidth=2.5, foreground="white")]
 
 
@@ -34,6 +38,8 @@ class Canvas:
         A table study's positions, drawn as dots.
     surveyed
         The drawn cells in which landslides were sought, if not all. The others are hatched.
+    heights, outlines
+        The drawn cells' elevation, and the borders of polygons.
     """
 
     part: Any
@@ -43,31 +49,43 @@ class Canvas:
     synthetic: bool = False
     points: NDArray | None = None
     surveyed: NDArray | None = None
+    heights: NDArray | None = None
+    outlines: Sequence[NDArray] = ()
 
     @classmethod
     def of(cls, study: Study, pixels: int = 900) -> Self:
         """Return the canvas of a study, cropped to its area."""
-        grid = study.grid
-        if grid is None:
-            points, status = np.asarray(study.points), study.status[:]
+        units, grid = study.units, study.units.raster
+        if grid is None or not units.cover_area:
+            points, status = study.coordinates(np.arange(study.shape[0])), study.status[:]
             shown = points[status == MAPPED]
             margin = 0.03 * np.ptp(shown, axis=0).max()
             bounds = (*(shown.min(axis=0) - margin), *(shown.max(axis=0) + margin))
             return cls(slice(None), status, np.ones(len(points)), bounds, study.synthetic, points)
+
+        def view(cells: Any) -> tuple[Any, NDArray]:
+            """Return the index that reads these cells from a layer, and their status."""
+            if not isinstance(units, Polygons):
+                return cells, study.status[cells]
+            numbers = units.labels[cells]
+            return numbers, np.where(numbers < 0, OUTSIDE, study.status[numbers])
+
         rough = max(1, max(grid.shape) // 500)
-        inside = study.status[::rough, ::rough] != OUTSIDE
+        inside = view(np.s_[::rough, ::rough])[1] != OUTSIDE
         rows, columns = (rough * np.flatnonzero(inside.any(axis=axis)) for axis in (1, 0))
         top, left = max(0, rows[0] - rough), max(0, columns[0] - rough)
         step = max(1, -(-max(rows[-1] - top, columns[-1] - left) // pixels))
-        part = slice(top, rows[-1] + rough + 1, step), slice(left, columns[-1] + rough + 1, step)
-        status, size = study.status[part], step * grid.cell_size
+        cells = slice(top, rows[-1] + rough + 1, step), slice(left, columns[-1] + rough + 1, step)
+        (part, status), size = view(cells), step * grid.cell_size
         # Each drawn pixel is centred on the cell that it shows.
         west = grid.west + (left + 0.5) * grid.cell_size - size / 2
         north = grid.north - (top + 0.5) * grid.cell_size + size / 2
         bounds = (west, north - size * len(status), west + size * status.shape[1], north)
-        shade = hillshade(study.elevation[part], size) if study.elevation else np.ones(status.shape)
+        heights = study.elevation[cells] if study.elevation else None
+        shade = np.ones(status.shape) if heights is None else hillshade(heights, size)
         surveyed = study.surveyed[part] if study.surveyed else None
-        return cls(part, status, shade, bounds, study.synthetic, surveyed=surveyed)
+        outlines = _outlines(units.shapes) if isinstance(units, Polygons) else ()
+        return cls(part, status, shade, bounds, study.synthetic, None, surveyed, heights, outlines)
 
     def panels(self, count: int, columns: int | None = None) -> tuple[Figure, list[Axes]]:
         """Return a figure with room for so many maps of this shape."""
@@ -97,6 +115,9 @@ class Canvas:
             axes.set_facecolor("#d9dde0")
         else:
             axes.imshow(self.picture(colours, shown), extent=(west, east, south, north))
+        if self.outlines:
+            width = np.clip(12 * axes.get_position().width / len(self.outlines) ** 0.5, 0.1, 0.6)
+            axes.add_collection(LineCollection(self.outlines, color="#333333", linewidth=width))
         if self.surveyed is not None:
             beyond = (self.status == MAPPED) & ~self.surveyed
             place: dict[str, Any] = {"extent": (west, east, south, north), "origin": "upper"}
@@ -121,6 +142,12 @@ class Canvas:
         axes.text(0.98, 0.98, "▲\nN", fontsize=7.5, ha="right", va="top", linespacing=0.9, **over)
         if self.synthetic:
             axes.text(0.02, 0.98, "SYNTHETIC", fontsize=7.5, va="top", weight="bold", **over)
+
+
+def _outlines(shapes: NDArray) -> list[NDArray]:
+    """Return the polygons' rings, or none if they are too many to tell apart."""
+    rings = shapely.get_rings(shapely.get_parts(shapes)) if len(shapes) <= MOST_OUTLINES else []
+    return [shapely.get_coordinates(ring) for ring in rings]
 
 
 def hillshade(elevation: NDArray, cell_size: float) -> NDArray:

@@ -50,7 +50,7 @@ def explorer_html(classes: ClassMap, surfaces: Mapping[str, Surface]) -> str:
         keys.append(
             _key(kind.capitalize(), dict(zip(ends, colormaps[colours]([0.0, 1]), strict=True)))
         )
-    x, y = study.coordinates(study.landslides["cell"].to_numpy()).T
+    x, y = study.landslide_places().T
     layers["landslides"] = plot.scatter(x, y, size=3, color="#00b0f0", line_color=None)
     boxes = CheckboxGroup(labels=list(layers), active=[0, len(layers) - 1], inline=True)
     boxes.stylesheets = [".bk-input-group { flex-wrap: wrap; }"]

@@ -39,8 +39,7 @@ def plot_study(study: Study) -> Figure:
     figure, (axes,) = canvas.panels(1)
     slides = study.landslides["cell"].to_numpy()
     if canvas.points is None:
-        heights = study.elevation[canvas.part] if study.elevation else None
-        keys = _paint_ground(canvas, axes, heights)
+        keys = _paint_ground(canvas, axes)
     else:
         stable = canvas.status == MAPPED
         stable[slides] = False
@@ -48,7 +47,10 @@ def plot_study(study: Study) -> Figure:
         keys = [Patch(color=COLOURS[5], label="rows without a landslide")]
     if study.lost:
         keys.append(_dots(axes, np.array(study.lost), "dropped landslides", COLOURS[0]))
-    _legend(figure, [_dots(axes, study.coordinates(slides), "landslides", RED), *keys])
+    if len(slides):
+        keys.insert(0, _dots(axes, study.landslide_places(), "landslides", RED))
+    if keys:
+        _legend(figure, keys)
     return figure
 
 
@@ -114,8 +116,7 @@ def plot_zones(study: Study) -> Figure:
     canvas.paint(axes, colours.take(study.zones[canvas.part], axis=0, mode="clip"))
     keys: list[Any] = _patches(study.zone_names, colours)
     if canvas.points is None:
-        places = study.coordinates(study.landslides["cell"].to_numpy())
-        keys.append(_dots(axes, places, "landslides", "black"))
+        keys.append(_dots(axes, study.landslide_places(), "landslides", "black"))
     _legend(figure, keys)
     return figure
 
@@ -136,10 +137,10 @@ def plot_folds(study: Study, validation: Validation) -> Figure:
     return figure
 
 
-def _paint_ground(canvas: Canvas, axes: Axes, heights: NDArray | None) -> list[Any]:
+def _paint_ground(canvas: Canvas, axes: Axes) -> list[Any]:
     """Colour the study area by height, and its gaps; return the legend's keys."""
     inside, gaps = canvas.status != OUTSIDE, canvas.status == NO_DATA
-    heights = np.full(inside.shape, np.nan) if heights is None else heights
+    heights = np.full(inside.shape, np.nan) if canvas.heights is None else canvas.heights
     known = heights[inside & ~np.isnan(heights)]
     scale = ScalarMappable(Normalize(min(known, default=0), max(known, default=1)), GROUND)
     if len(known):

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from sklearn.utils import check_consistent_length
 
 from lsmlib.core.errors import InputError
+from lsmlib.core.factor import factors_of
 from lsmlib.core.study import MAPPED, Study
+from lsmlib.sampling.by_size import rows_by_size
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +56,18 @@ class Samples:
         """Return the same cells with the factors of another form of the same study."""
         return Samples(study.table(level(self.X, "cell")).set_axis(self.X.index), self.y)
 
+    def beside(self, study: Study, ending: str) -> "Samples":
+        """Add the factors that other units have at the rows' places, with an ending to their names.
+
+        Rows that the other study does not map are left out.
+        """
+        cells = study.units.locate(positions(self.X))
+        known = (cells >= 0) & (study.status.take(cells) == MAPPED)
+        own, added = self.X[known], study.table(cells[known]).add_suffix(ending)
+        both = own.assign(**{name: column.array for name, column in added.items()})
+        both.attrs["factors"] = factors_of(own) | {n + ending: f for n, f in study.factors.items()}
+        return Samples(both, self.y[known])
+
     def thin(self, landslides: int, background: int, seed: int = 0) -> "Samples":
         """Return at most so many rows of each kind, drawn at random."""
         random = np.random.default_rng(seed)
@@ -94,7 +108,8 @@ def draw_samples(
 ) -> Samples:
     """Return the landslides, and a uniform random sample of surveyed cells that none covers.
 
-    Each method draws its own non-landslides from that background, inside its training set.
+    Each method draws its own non-landslides from that background, inside its training set. On
+    polygons it is drawn by their size, and a polygon's rows form one group.
 
     Parameters
     ----------
@@ -107,10 +122,13 @@ def draw_samples(
     if cells == "all":
         slides = slides.iloc[study.footprints["landslide"].to_numpy()]
         slides = slides.assign(cell=study.footprints["cell"].to_numpy())
-    others = pd.DataFrame({"cell": _free_cells(study, background, seed), "year": np.nan})
-    _, place = np.unique(study.coordinates(others["cell"].to_numpy()), axis=0, return_inverse=True)
-    others["group"] = study.landslides["group"].max() + 1 + place.ravel()
-    rows = pd.concat([slides[["cell", "group", "year"]], others], ignore_index=True)
+    if "x" not in slides:
+        slides = _with_places(study, slides)
+    if study.units.weights is None:
+        others = _free_rows(study, background, seed)
+    else:
+        slides, others = rows_by_size(study, slides, background, seed)
+    rows = pd.concat([slides, others], ignore_index=True)
     return Samples(_table(study, rows), np.repeat([1, 0], [len(slides), len(others)]))
 
 
@@ -121,8 +139,8 @@ def move_landslides(study: Study, samples: Samples, cells: int, seed: int = 0) -
     the index keeps the true positions, so that the folds stay the same.
     """
     steps = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j])
-    sides = np.sqrt(study.units.areas(level(samples.X, "cell")))[:, None]
-    shift = np.random.default_rng(seed).choice(steps, len(samples)) * cells * sides
+    side = study.units.raster.cell_size if study.units.raster else 0
+    shift = np.random.default_rng(seed).choice(steps, len(samples)) * cells * side
     moved = study.units.locate(positions(samples.X) + shift)
     allowed = (samples.y == 1) & (moved >= 0) & (study.status.take(moved) == MAPPED)
     table = study.table(np.where(allowed, moved, level(samples.X, "cell")))
@@ -131,10 +149,20 @@ def move_landslides(study: Study, samples: Samples, cells: int, seed: int = 0) -
 
 def _table(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
     cells = rows["cell"].to_numpy()
-    x, y = study.coordinates(cells).T
     zone = study.zones.take(cells) if study.zones else np.zeros(len(cells), np.int16)
-    index = rows.assign(x=x, y=y, zone=zone)[["cell", "x", "y", "group", "zone", "year"]]
+    index = rows.assign(zone=zone)[["cell", "x", "y", "group", "zone", "year"]]
     return study.table(cells).set_axis(pd.MultiIndex.from_frame(index))
+
+
+def _with_places(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    x, y = study.coordinates(rows["cell"].to_numpy()).T
+    return rows.assign(x=x, y=y)
+
+
+def _free_rows(study: Study, count: int, seed: int) -> pd.DataFrame:
+    rows = _with_places(study, pd.DataFrame({"cell": _free_cells(study, count, seed)}))
+    _, place = np.unique(rows[["x", "y"]], axis=0, return_inverse=True)
+    return rows.assign(group=study.landslides["group"].max() + 1 + place.ravel())
 
 
 def _free_cells(study: Study, count: int, seed: int) -> NDArray:

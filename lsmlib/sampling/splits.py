@@ -57,6 +57,8 @@ def split_by_year(samples: Samples, year: int, seed: int = 0) -> tuple[Samples, 
     """
     years, groups = level(samples.X, "year"), groups_of(samples.X)
     background = samples.y == 0
+    if np.isin(groups[background], groups[~background]).any():  # A polygon holds many places.
+        groups = np.unique(positions(samples.X), axis=0, return_inverse=True)[1].ravel()
     aside = _shuffled_shares(groups, samples.y, np.random.default_rng(seed)) < 0.2
     earlier = np.where(background, ~aside, years < year)
     later = np.where(background, aside, (years >= year) & ~np.isin(groups, groups[earlier]))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lsmlib.core.factor import Factor, factors_of
 from lsmlib.core.grid import Grid
 from lsmlib.core.study import Study
+from lsmlib.factors.zonal import Summary
 from lsmlib.sampling.samples import Samples, positions
 
 FEWEST_SQUARES = 20
@@ -48,8 +49,10 @@ def grid_squares(study: Study, size: float, least_land: float = 0.5) -> Squares 
     """
     if (grid := study.units.squares(size)) is None:
         return None
-    parts = map(study.surveyed_cells, study.windows())
-    read = ((study.coordinates(c), study.units.areas(c), study.table(c)) for c in parts)
+    pieces = (
+        piece for w in study.windows() for piece in study.units.pieces(study.surveyed_cells(w))
+    )
+    read = ((places, areas, study.table(cells)) for places, areas, cells in pieces)
     return _gather(grid, study.factors, read, least_land)
 
 
@@ -65,19 +68,19 @@ def sample_squares(samples: Samples, size: float) -> Squares | None:
 def _gather(
     grid: Grid, factors: dict[str, Factor], parts: Iterable, least: float
 ) -> Squares | None:
-    count, area = np.zeros((2, grid.height * grid.width))
-    sums: dict[str, NDArray] = {}
+    area = np.zeros(grid.height * grid.width)
+    sums = {name: Summary(factor, len(area)) for name, factor in factors.items()}
     for places, areas, table in parts:
         square = grid.locate(*places.T)
-        count += np.bincount(square, minlength=len(count))
-        area += np.bincount(square, areas, len(count))
+        area += np.bincount(square, areas, len(area))
         for name, factor in factors.items():
-            sums[name] = sums.get(name, 0) + _sums(factor, table[name], square, len(count))
+            column = table[name].cat.codes if factor.categories else table[name]
+            sums[name].add(square, column.to_numpy())
     land = np.minimum(area / grid.cell_size**2, 1)
     kept = np.flatnonzero(land >= least)
     if len(kept) < FEWEST_SQUARES:
         return None
-    columns = {name: _typical(factors[name], sums[name][kept], count[kept]) for name in sums}
+    columns = {name: _column(factors[name], sums[name].typical()[kept]) for name in sums}
     table = pd.DataFrame(columns, index=kept)
     table.attrs["factors"] = factors
     return Squares(grid, table, land[kept])
@@ -85,25 +88,11 @@ def _gather(
 
 def why_no_squares(study: Study) -> str:
     """Return the reason that :func:`grid_squares` gave None."""
-    if not study.units.cover_area:
+    if not study.units.counted:
         return "a table has no grid"
-    return f"fewer than {FEWEST_SQUARES} squares fit the area, or they are under two cells wide"
+    return f"fewer than {FEWEST_SQUARES} squares fit the area, or they are too small for its units"
 
 
-def _sums(factor: Factor, column: pd.Series, square: NDArray, squares: int) -> NDArray:
-    values = (column.cat.codes if factor.categories else column).to_numpy()
-    if classes := len(factor.categories):
-        pairs = square * classes + values.astype(int)
-        return np.bincount(pairs, minlength=squares * classes).reshape(squares, classes)
-    if factor.kind == "circular":
-        parts = [np.nan_to_num(part(np.radians(values, dtype=float))) for part in (np.sin, np.cos)]
-        return np.column_stack([np.bincount(square, part, squares) for part in parts])
-    return np.bincount(square, values, squares)
-
-
-def _typical(factor: Factor, sums: NDArray, count: NDArray) -> NDArray | pd.Categorical:
-    if factor.categories:
-        return pd.Categorical.from_codes(sums.argmax(axis=1), factor.categories)
-    if factor.kind == "circular":
-        return np.where(sums.any(axis=1), np.degrees(np.arctan2(*sums.T)) % 360, np.nan)
-    return sums / count
+def _column(factor: Factor, values: NDArray) -> NDArray | pd.Categorical:
+    names = factor.categories
+    return pd.Categorical.from_codes(values.astype(int), names) if names else values

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,10 @@ from numpy.typing import NDArray
 from lsmlib.core.errors import InputError
 from lsmlib.core.factor import factors_of
 from lsmlib.core.study import Study
-from lsmlib.sampling.samples import Samples
+from lsmlib.sampling.samples import Samples, level
 from lsmlib.scores.validation import Validation
 from lsmlib.statistics.blocks import block_estimate
-from lsmlib.statistics.ranking import Estimate
+from lsmlib.statistics.ranking import Estimate, roc_area
 from lsmlib.studies.words import says
 
 _ROAD = r"(dist(ance)?(to)?)?(road|highway)s?(dist(ance)?)?|(?<!铁)路"
@@ -53,6 +54,22 @@ def winner_estimate(validation: Validation, names: Sequence[str]) -> Estimate:
         apart = [own.isdisjoint(other) for other in rows]
         scores.append(jackknifed[areas[apart].mean().idxmax()][fold])
     return block_estimate(scores, validation.count)
+
+
+def area_alone(study: Study, validation: Validation) -> pd.DataFrame:
+    """Score the polygons' area as an index: in the folds, on all their samples, and naively.
+
+    ``failed or not`` sets each unit with a landslide against each without, as is often done.
+    """
+    samples, name = validation.samples, "area alone"
+    sizes = study.units.areas(level(samples.X, "cell"))
+    predictions = [pd.DataFrame({name: sizes[test]}) for _, test in validation.folds]
+    table = replace(validation, predictions=predictions).summary()
+    units = np.concatenate([study.surveyed_cells(window) for window in study.windows()])
+    failed = np.isin(units, study.landslides["cell"])
+    table["all samples"] = roc_area(samples.y, sizes)
+    table["failed or not"] = np.nan if failed.all() else roc_area(failed, study.units.areas(units))
+    return table
 
 
 def reliability(validation: Validation, name: str, bins: int = 10) -> pd.DataFrame:

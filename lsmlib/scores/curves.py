@@ -22,6 +22,10 @@ class Curve:
     landslides: NDArray
     area: Estimate
 
+    def caught(self, share: float) -> float:
+        """Return the share of landslides in the highest ``share`` of the other ground."""
+        return float(np.interp(share, self.others, self.landslides))
+
 
 def ranking_curve(slides: NDArray, others: NDArray, groups: NDArray | None = None) -> Curve:
     """Return the curve of landslides' scores against other scores.

@@ -15,8 +15,9 @@ from lsmlib.models.base import fit_models, selected_factors, susceptibility
 from lsmlib.sampling.balance import Sampler
 from lsmlib.sampling.samples import Samples
 from lsmlib.sampling.splits import Folds, Scheme, has_places, make_folds, spatial_blocks
+from lsmlib.scores.curves import Curve, ranking_curve
 from lsmlib.statistics.blocks import areas_without, block_estimate
-from lsmlib.statistics.ranking import Estimate, roc_area
+from lsmlib.statistics.ranking import Estimate, roc_area, share_below
 
 # The blocks into which each fold's ground is cut, for the intervals.
 BLOCKS = 4
@@ -54,6 +55,19 @@ class Validation:
             if len(set(y)) == 2:
                 found.append({m: roc_area(y, predicted[m].to_numpy()[used]) for m in predicted})
         return pd.DataFrame(found, columns=self.predictions[0].columns)
+
+    def curves(self) -> dict[str, Curve]:
+        """Return each model's ROC curve over all folds, from its ranks within each."""
+        slides, others = [], []
+        for (_, test), predicted in zip(self.folds, self.predictions, strict=True):
+            failed = self.samples.y[test] == 1
+            ranks = predicted.apply(lambda index, f=failed: share_below(index, np.sort(index[~f])))
+            slides.append(ranks[failed])
+            others.append(ranks[~failed])
+        first, second = pd.concat(slides), pd.concat(others)
+        return {
+            name: ranking_curve(first[name].to_numpy(), second[name].to_numpy()) for name in first
+        }
 
     def within(self, sampler: Sampler) -> "Validation":
         """Return the results on those of each fold's test rows that a sampler keeps."""

@@ -1,4 +1,6 @@
-"""The grid of a raster study, and the ground on it: from the DEM, or else the finest factor."""
+"""The grid of a raster study, and the ground on it: from the DEM, a factor or the units."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,12 +10,30 @@ from lsmlib.factors.recipes import Ground
 from lsmlib.factors.store import Hashes, Store
 from lsmlib.inputs.entries import StudyFile
 from lsmlib.inputs.heights import judge_heights
+from lsmlib.inputs.places import place
+from lsmlib.inputs.polygons import UnitFeatures, grid_over, in_metres, only_areas
 from lsmlib.inputs.rasters import Raster, open_raster
 from lsmlib.inputs.site import Site, choose_grid, metric_crs
+from lsmlib.studies.outlines import burnt
 
 
-def lay_ground(file: StudyFile, hashes: Hashes) -> Ground | None:
-    """Return the ground, or None if no sound entry gives one."""
+def lay_ground(file: StudyFile, hashes: Hashes, own: UnitFeatures | None) -> Ground | None:
+    """Return the ground, or None if no sound entry gives one. Given units are its extent."""
+    ground = _raster_ground(file, hashes)
+    if not own:
+        return ground
+    if ground:
+        site, shapes = ground.site, only_areas(place(own.features, ground.site))
+    else:
+        crs, shapes = in_metres(own.features)
+        site = Site(grid_over(crs, shapes, file.cell_size), own.features.crs or crs)
+    store = Store(site.grid, hashes)
+    bands = (np.where(band >= 0, 1, np.nan) for band in burnt(shapes, site.grid, touched=True))
+    extent = store.layer(("under the units", file.units), lambda: bands)
+    return replace(ground, extent=extent) if ground else Ground(site, store, extent)
+
+
+def _raster_ground(file: StudyFile, hashes: Hashes) -> Ground | None:
     if file.dem:
         raster = open_raster(*file.dem)
         site, store = _site(raster, file, hashes)

@@ -19,16 +19,21 @@ from lsmlib.studies.records import Records
 MIN_LANDSLIDES = 10
 NO_PLACE, OFF_AREA, LACKS_DATA = "no coordinates", "outside the study area", "a factor has no data"
 REPEAT, UNSURVEYED = "repeats another row in every column", "outside the surveyed area"
+OFF_UNITS = "its source lies in no unit"
 
 
 @dataclass(frozen=True)
 class Placed:
-    """A study's ``landslides``, ``footprints`` and ``dropped``, and where ``lost`` ones lie."""
+    """A study's ``landslides``, ``footprints`` and ``dropped``, and where ``lost`` ones lie.
+
+    ``spots`` holds a point inside each used landslide.
+    """
 
     landslides: pd.DataFrame
     footprints: pd.DataFrame
     dropped: dict[str, int]
     lost: NDArray
+    spots: NDArray
 
 
 def covered_cells(geometries: NDArray, grid: Grid) -> pd.DataFrame:
@@ -87,7 +92,8 @@ def place_landslides(records: Records, grid: Grid, coverage: Coverage) -> Placed
     landslides = {"cell": cells[nearest], "year": years[used], "group": _groups(landslide, cells)}
     footprints = pd.DataFrame({"landslide": landslide, "cell": cells})
     lost = shapely.get_coordinates(shapely.centroid(np.delete(geometries, used)))
-    return Placed(pd.DataFrame(landslides), footprints, dropped, lost)
+    spots = shapely.get_coordinates(shapely.point_on_surface(geometries[used]))
+    return Placed(pd.DataFrame(landslides), footprints, dropped, lost, spots)
 
 
 def _groups(landslide: NDArray, cells: NDArray) -> NDArray:

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from lsmlib.core.cache import cached_folder
@@ -17,7 +19,11 @@ from lsmlib.studies.saved import restore_study, save_study
 
 
 def load_study(
-    path: str | Path, *, extra_factors: dict[str, dict] | None = None, costly: bool = True
+    path: str | Path,
+    *,
+    extra_factors: dict[str, dict] | None = None,
+    units: str | dict | None = None,
+    costly: bool = True,
 ) -> Study:
     """Read a study file, and bring its factors and landslides onto one metric grid.
 
@@ -30,6 +36,8 @@ def load_study(
     extra_factors
         Entries to add to the file's factors, such as ``{"slope_300": {"terrain": "slope",
         "radius": 300}}``.
+    units
+        Takes the place of the file's own ``units``, such as ``"slope"``.
     costly
         False leaves out the layers that are computed from the DEM or from gauges.
 
@@ -39,15 +47,27 @@ def load_study(
         With all the problems found in the study's files.
     """
     path, problems = study_path(path), Problems()
-    file = read_study_file(path, problems, extra_factors)
+    file = read_study_file(path, problems, extra_factors, units)
+    costly = costly or bool(file.samples)
+    return cached_study(path, file, problems, costly, partial(_build, costly=costly))
+
+
+def cached_study(
+    path: Path,
+    file: StudyFile,
+    problems: Problems,
+    kind: object,
+    make: Callable[[StudyFile, Hashes, Problems, Path], Study],
+) -> Study:
+    """Return the study that ``make`` builds in a folder, unless the cache has it of that kind."""
     hashes = hash_inputs(file, problems)
     inputs = hash_files([path]) | {f: h for files in hashes.values() for f, h in files.items()}
     named = {_relative(name, path.parent): digest for name, digest in inputs.items()}
     # A file with problems has a key of its own, under which nothing is ever stored.
-    key = json.dumps([problems, costly or bool(file.samples), fingerprint(file, hashes)])
+    key = json.dumps([problems, kind, fingerprint(file, hashes)])
 
     def build(folder: Path) -> None:
-        save_study(_build(file, hashes, problems, folder, costly), folder)
+        save_study(make(file, hashes, problems, folder), folder)
 
     folder = cached_folder("studies", key, build)
     try:
@@ -86,11 +106,17 @@ def _build(
     from lsmlib.studies.raster_study import raster_study
     from lsmlib.studies.survey import survey
     from lsmlib.studies.table_study import table_study
+    from lsmlib.studies.unit_study import unit_study
 
     if file.samples:
         study = table_study(file, file.samples, problems, folder)
     else:
-        study = raster_study(file, survey(file, hashes, problems, folder), folder, costly)
+        found = survey(file, hashes, problems, folder)
+        study = raster_study(file, found, folder, costly)
+        if file.units:
+            study = unit_study(
+                file, found.own, found.ground.site, study, found.placed.spots, folder
+            )
     if not study.factors:
         constant = ", ".join(study.left_out)
         raise InputError(f"{study.name}: every factor is constant ({constant}). Add others.")

@@ -13,8 +13,9 @@ from lsmlib.core.cache import use_if_whole
 from lsmlib.core.factor import Factor
 from lsmlib.core.grid import Grid
 from lsmlib.core.layer import Layer
+from lsmlib.core.polygons import Polygons
 from lsmlib.core.study import Study
-from lsmlib.core.units import Cells, Points
+from lsmlib.core.units import Cells, Points, Units
 
 _PLAIN = (
     "name",
@@ -41,11 +42,13 @@ def save_study(study: Study, folder: Path) -> None:
             return layer.path.name
         return f"../../{layer.path.relative_to(folder.parents[1]).as_posix()}"
 
+    units = study.units
     record = {
         **{key: getattr(study, key) for key in _PLAIN},
         **{key: address(getattr(study, key)) for key in _SINGLE_LAYERS},
         "crs": study.crs.to_wkt(),
-        "grid": study.grid and [getattr(study.grid, key) for key in _GRID],
+        "grid": units.raster and [getattr(units.raster, key) for key in _GRID],
+        "polygons": isinstance(units, Polygons) and [units.cover_area, units.counted],
         "factors": {name: asdict(factor) for name, factor in study.factors.items()},
         "layers": {name: address(layer) for name, layer in study.layers.items()},
         "rain": {year: address(layer) for year, layer in study.rain.items()},
@@ -72,11 +75,17 @@ def restore_study(folder: Path, inputs: dict[str, str], files: tuple[Path, ...])
 
     record = json.loads((folder / "study.json").read_text())
     record |= {key: record[key] and layer(record[key]) for key in _SINGLE_LAYERS}
-    crs, grid = CRS(record["crs"]), record["grid"]
+    crs = CRS(record["crs"])
+    units: Units
+    if not record["grid"]:
+        units = Points(np.load(folder / "points.npy"))
+    else:
+        grid = Grid(crs, *record["grid"])
+        units = Polygons(folder, grid, *record["polygons"]) if record["polygons"] else Cells(grid)
     return Study(
         **{key: record[key] for key in (*_PLAIN, *_SINGLE_LAYERS)},
         crs=crs,
-        units=Cells(Grid(crs, *grid)) if grid else Points(np.load(folder / "points.npy")),
+        units=units,
         factors={name: factor(fields) for name, fields in record["factors"].items()},
         layers={name: layer(address) for name, address in record["layers"].items()},
         rain={int(year): layer(address) for year, address in record["rain"].items()},

@@ -9,7 +9,8 @@ from lsmlib.core.factor import Factor
 from lsmlib.factors.aligned import mask_layer
 from lsmlib.factors.recipes import Ground, Part, study_recipes
 from lsmlib.factors.store import Hashes, Stored
-from lsmlib.inputs.entries import StudyFile
+from lsmlib.inputs.entries import StudyFile, UnitFile
+from lsmlib.inputs.polygons import UnitFeatures, read_units
 from lsmlib.inputs.problems import Problems
 from lsmlib.studies.coverage import CONSTANT, Coverage, find_coverage
 from lsmlib.studies.ground import lay_ground
@@ -32,13 +33,15 @@ class Survey:
     placed: Placed
     left_out: dict[str, str]
     notes: list[str]
+    own: UnitFeatures | None
 
 
 def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) -> Survey:
     """Check a raster study, and raise all its problems at once. The status goes into ``folder``."""
-    ground = records = None
+    ground = records = units = None
     with problems.gathered():
-        ground = lay_ground(file, hashes)
+        units = read_units(file.units) if isinstance(file.units, UnitFile) else None
+        ground = lay_ground(file, hashes, units)
     with problems.gathered():
         found = read_inventory(file.inventory) if file.inventory else None
         records = gather(found, ground.site) if ground and found else None
@@ -61,7 +64,9 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
     assert ground and records
 
     factors = {
-        name: planned["factor", name].factor for name in file.factors if name not in constant
+        name: plan.factor
+        for (role, name), plan in planned.items()
+        if role == "factor" and name not in constant
     }
     own = {name: layers[name] for name in factors if name in layers and layers[name] != ground.dem}
     probes = Probes(placed, ground.store.grid, cells := coverage.sample())
@@ -78,4 +83,5 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
     refuse_huddle(records.name, ground.store.grid, cells, placed)
     notes = [*ground.notes, *records.notes, *(n for each in planned.values() for n in each.notes)]
     left_out = dict.fromkeys(constant, CONSTANT)
-    return Survey(ground, factors, parts, coverage, placed, left_out, list(dict.fromkeys(notes)))
+    notes = list(dict.fromkeys(notes))
+    return Survey(ground, factors, parts, coverage, placed, left_out, notes, units)

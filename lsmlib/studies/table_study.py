@@ -11,19 +11,22 @@ from pyproj import CRS
 from lsmlib.core.errors import InputError
 from lsmlib.core.factor import Factor, is_named_aspect
 from lsmlib.core.layer import Layer, write_layer
+from lsmlib.core.polygons import Polygons
 from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE, Study
-from lsmlib.core.units import Points
+from lsmlib.core.units import Points, Units
 from lsmlib.factors.aligned import as_bearings
 from lsmlib.inputs import columns, values
 from lsmlib.inputs.entries import FactorEntry, SampleFile, StudyFile
 from lsmlib.inputs.features import Features, read_features
 from lsmlib.inputs.places import crs_of, project, typical_place
+from lsmlib.inputs.polygons import grid_over, in_metres, tile_an_area
 from lsmlib.inputs.problems import Problems
 from lsmlib.inputs.site import metric_crs
 from lsmlib.inputs.tables import Table
 from lsmlib.studies import inventory, records
 from lsmlib.studies.coverage import CONSTANT, varies
 from lsmlib.studies.leaks import refuse_leak
+from lsmlib.studies.outlines import lay_given
 
 _REPEAT = "repeat others in every column, and each counts once"
 
@@ -76,14 +79,16 @@ def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder
         for n, (name, factor) in enumerate(factors.items())
         if name not in left_out
     }
+    units = _units(features, points, located, folder)
     used = is_landslide & mapped
     cells = np.flatnonzero(used[located])
     groups = pd.factorize(points[used] @ np.array([1, 1j]))[0]
+    groups = cells if units.cover_area else groups
     present = np.unique(zones[mapped]) if zones is not None else np.empty(0)
     return Study(
         name=str(file.name),
         crs=crs,
-        units=Points(points[located]),
+        units=units,
         factors={name: factors[name] for name in layers},
         layers=layers,
         status=layer("status", np.select([mapped, repeats], [MAPPED, OUTSIDE], NO_DATA), np.uint8),
@@ -100,6 +105,23 @@ def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder
         left_out=left_out,
         notes=[*table.notes(), *[f"{repeats.sum():,} rows {_REPEAT}."] * bool(repeats.any())],
     )
+
+
+def _units(features: Features, points: NDArray, located: NDArray, folder: Path) -> Units:
+    """Return the rows as polygons if they all are, and else as points."""
+    if (shapely.get_dimensions(features.geometries[located]) < 2).any():
+        return Points(points[located])
+    crs, shapes = in_metres(features)
+    shapes = shapes[located]
+    if (blank := shapely.is_empty(shapes)).any():
+        raise InputError(
+            f"{features.table.source}: feature {features.table.rows.index[located][blank][0]} is a "
+            "polygon without any area. Mend it, or remove it."
+        )
+    units = Polygons(folder, grid_over(crs, shapes), tile_an_area(shapes), counted=False)
+    lay_given(features, shapes, units)
+    units.store(shapes, shapely.area(shapes), np.flatnonzero(located))
+    return units
 
 
 def read_factor(

@@ -1,6 +1,7 @@
 """Each notebook, unchanged, on each real data set and on another chapter's twin."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ import rasterio
 
 from lsmlib.replication.papers.registry import CHAPTER_NAMES
 from lsmlib.replication.runs.parameters import notebook_of
-from lsmlib.studies.datasets import DATASETS
+from lsmlib.studies.datasets import DATASETS, dataset_study
 
 pytestmark = [pytest.mark.matrix, pytest.mark.real]
 TWINS = [
@@ -25,10 +26,22 @@ COVERING = {
     ("wushan", "hong-kong"),
     ("yunyang", "ecuador"),
     ("compare", "three-gorges"),
+    ("hong_kong", "south-tyrol"),
+    ("yunyang", "gerecse"),
 }
 PAIRS = [(chapter, name) for chapter in CHAPTER_NAMES for name in DATASETS]
 PAIRS += zip(CHAPTER_NAMES, TWINS, strict=True)
+DATED = ("kaghan", "south-tyrol")
 QUICK = {"size": "small", "background": 8000, "folds": 3, "repeats": 1, "fold_landslides": 500}
+
+
+def run(chapter, study, tmp_path):
+    values = json.dumps({**QUICK, "study": study, "output_dir": "out"})
+    papermill = [sys.executable, "-m", "papermill", notebook_of(chapter), "out.ipynb", "-y", values]
+    done = subprocess.run(papermill, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert "Warning" not in (tmp_path / "out.ipynb").read_text("utf-8")
+    return json.loads((tmp_path / "out/metrics.json").read_bytes())
 
 
 @pytest.mark.parametrize(
@@ -36,12 +49,7 @@ QUICK = {"size": "small", "background": 8000, "folds": 3, "repeats": 1, "fold_la
     [pytest.param(*pair, id="-".join(pair) + "-covering" * (pair in COVERING)) for pair in PAIRS],
 )
 def test_pair(chapter, study, tmp_path):
-    values = json.dumps({**QUICK, "study": study, "output_dir": "out"})
-    papermill = [sys.executable, "-m", "papermill", notebook_of(chapter), "out.ipynb", "-y", values]
-    done = subprocess.run(papermill, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-3000:]
-    assert "Warning" not in (tmp_path / "out.ipynb").read_text("utf-8")
-    metrics = json.loads((tmp_path / "out/metrics.json").read_bytes())
+    metrics = run(chapter, study, tmp_path)
     counts, skipped = metrics["landslides"], metrics["skipped"]
     assert counts["read"] == counts["used"] + sum(counts["dropped"].values())
     assert metrics["synthetic"] == (study not in DATASETS)
@@ -52,6 +60,21 @@ def test_pair(chapter, study, tmp_path):
         with rasterio.open(tmp_path / "out/susceptibility.tif") as raster:
             assert raster.read(1, masked=True).count() == metrics["cells"]
     if chapter in ("hong_kong", "compare") and study in DATASETS:
-        assert ("the test on later landslides" in skipped) == (study != "kaghan")
+        assert ("the test on later landslides" in skipped) == (study not in DATED)
     if chapter == "yunyang" and study in DATASETS:
         assert ("the study's own zones" in skipped) == (study != "hong-kong")
+
+
+@pytest.mark.parametrize("kind", ["slope-covering", "kaghan"])
+@pytest.mark.parametrize("chapter", CHAPTER_NAMES)
+def test_on_slope_units(chapter, kind, planted, tmp_path):
+    path = planted(units="slope")
+    if kind == "kaghan":
+        path = shutil.copytree(dataset_study(kind).parent, tmp_path / kind) / "study.yml"
+        path.write_text(path.read_text("utf-8") + "units: slope\n", "utf-8")
+    metrics = run(chapter, str(path), tmp_path)
+    units = geopandas.read_file(tmp_path / "out/susceptibility.gpkg")
+    assert set(units.geom_type) == {"Polygon"} and units["class"].count() == metrics["cells"]
+    assert units["landslides"].sum() == metrics["landslides"]["used"]
+    assert ("applicability" in units) == (chapter == "compare")
+    assert metrics["models"]["area alone"]["auc_spatial"] < 0.6

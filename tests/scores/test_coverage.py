@@ -62,3 +62,9 @@ def test_leaving_out_a_block_equals_scoring_the_rest():
     y, scores, blocks = random.integers(0, [2, 9, 4], (200, 3)).T
     rest = [lsm.roc_area(y[blocks != k], scores[blocks != k]) for k in range(-1, 4)]
     assert areas_without(y, scores, blocks) == pytest.approx(rest)
+
+
+def test_the_interval_over_folds_is_nadeau_and_bengios():
+    found = lsm.fold_estimate([0.7, 0.8, 0.9, 0.8, 0.8], 5)
+    assert found.error == pytest.approx((0.005 * (1 / 5 + 1 / 4)) ** 0.5)
+    assert found.high - found.value == pytest.approx(2.776 * found.error, rel=1e-3)

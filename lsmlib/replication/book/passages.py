@@ -20,6 +20,7 @@ SUBJECTS = {
     "catalog": "Opening a study",
     "core": "Shared types",
     "factors": "Terrain",
+    "hillsides": "Slope units",
     "sampling": "Samples and splits",
     "statistics": "Statistics",
     "screening": "Classes, weights and screening",

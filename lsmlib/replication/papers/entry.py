@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from lsmlib.core.study import Study
 from lsmlib.models.base import pipeline
 from lsmlib.models.combining import Blend
@@ -24,11 +22,11 @@ def terrain_at_scales(study: Study) -> dict[str, dict[str, Any]]:
 
     The usual terrain factors are added too, where the study lacks them.
     """
-    if study.elevation is None:
+    if study.elevation is None or study.units.raster is None:
         return {}
     present = {factor.source for factor in study.factors.values()} | set(study.factors)
     entries: dict[str, dict[str, Any]] = {k: {"terrain": k} for k in USUAL if k not in present}
-    size = np.sqrt(study.units.areas(np.arange(1))).item()
+    size = study.units.raster.cell_size
     for radius in (cells * size for cells in RADII):
         entries |= {f"{k} at {radius:.0f} m": {"terrain": k, "radius": radius} for k in SCALED}
     return {name: entry for name, entry in entries.items() if name not in study.factors}

@@ -71,6 +71,16 @@ def extrapolation_statement(study: Study) -> list[str]:
     return [statement] if study.extrapolated else []
 
 
+def size_statement(scores: pd.Series) -> str:
+    """Say what a unit's area alone scores, from a row of `area_alone`."""
+    return (
+        f"A unit's area alone tells the failed units from the others with an AUC of "
+        f"{scores['failed or not']:.2f}. The background is drawn by size to take that away: in the "
+        f"spatial folds, area alone scores {scores['AUC']:.2f} (95% interval {scores['low']:.2f} "
+        f"to {scores['high']:.2f})."
+    )
+
+
 def show_table(table: pd.DataFrame | pd.Series, caption: str) -> None:
     """Show a table under its caption, folded if it is long."""
     frame = pd.DataFrame(table)

@@ -14,9 +14,16 @@ from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
 from lsmlib.plots.maps import plot_study
 from lsmlib.replication.runs import display, records
-from lsmlib.replication.runs.display import extrapolation_statement, listing, say, skill_statement
+from lsmlib.replication.runs.display import (
+    extrapolation_statement,
+    listing,
+    say,
+    size_statement,
+    skill_statement,
+)
 from lsmlib.replication.runs.parameters import notebook_parameters, settings_of
 from lsmlib.replication.runs.publish import check_folder, publishing
+from lsmlib.scores.checks import area_alone
 from lsmlib.scores.validation import Validation
 from lsmlib.statistics.ranking import Estimate
 from lsmlib.studies.inventory import inventory_cautions
@@ -121,7 +128,12 @@ class Run:
         winner
             If the mapped model was picked by its spatial AUC: that AUC with the cost of picking.
         """
-        study = classes.surface.study
+        study, summary = classes.surface.study, spatial.summary()
+        if study.units.weights is not None:
+            sizes = area_alone(study, spatial)
+            holdout = pd.concat([holdout, sizes["all samples"]])
+            summary = pd.concat([summary, sizes[summary.columns]])
+            say(size_statement(sizes.iloc[0]))
         metrics = {
             "format": records.METRICS_FORMAT,
             "chapter": self.chapter,
@@ -130,7 +142,7 @@ class Run:
             "seed": self.settings.seed,
             **records.study_metrics(study),
             "factors": {"all": list(study.factors), "selected": list(selected or study.factors)},
-            "models": records.model_metrics(holdout, spatial.summary()),
+            "models": records.model_metrics(holdout, summary),
             "mapped_model": classes.surface.name,
             "class_breaks": classes.breaks.clip(-1e30, 1e30).tolist(),
             "skipped": self.skipped,

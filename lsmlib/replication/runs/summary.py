@@ -25,7 +25,7 @@ def show_summary(
     """Show what a reader must know before using the map."""
     study = classes.surface.study
     whole = "area" if study.units.cover_area else "rows without a landslide"
-    cells = (classes.cells if study.units.cover_area else classes.ground).sum(axis=0)
+    cells = (classes.area if study.units.cover_area else classes.ground).sum(axis=0)
     leading = listing(importance[importance > 0].index[:3], "no factor")
     points = [
         *(["This study is synthetic: it is not a real place."] if study.synthetic else []),

@@ -1,0 +1,1 @@
+"""Slope units: the hillsides between streams and ridges, drawn from a DEM."""

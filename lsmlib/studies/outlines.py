@@ -1,0 +1,76 @@
+"""Laying a study's polygons on its grid: slope units from the DEM, or the user's own."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import rasterio.features
+import shapely
+from numpy.typing import NDArray
+from pyproj import CRS
+
+from lsmlib.core.grid import Grid
+from lsmlib.core.layer import Layer, write_layer
+from lsmlib.core.polygons import Polygons
+from lsmlib.core.study import OUTSIDE
+from lsmlib.hillsides.draw import slope_units
+from lsmlib.inputs.entries import SlopeUnits
+from lsmlib.inputs.features import Features
+from lsmlib.inputs.site import band_of
+
+# A GeoPackage's own two columns. The usual names are ones that users' attributes have too.
+KEYS = {"FID": "lsmlib_fid", "GEOMETRY_NAME": "lsmlib_shape"}
+
+
+def lay_slope_units(entry: SlopeUnits, dem: Layer, status: Layer, units: Polygons) -> NDArray:
+    """Draw slope units over the study area, write their labels and their file, and return them."""
+    heights, grid = np.load(dem.path, mmap_mode="r"), units.raster
+    options = entry.min_area, entry.circular_variance, status[:] != OUTSIDE
+    labels = np.ascontiguousarray(slope_units(heights, grid.cell_size, *options))
+    shapes = np.empty(labels.max(), object)
+    for outline, number in rasterio.features.shapes(labels, labels > 0, 4, grid.transform):
+        shapes[int(number) - 1] = shapely.geometry.shape(outline)
+    write_layer(units.labels, grid.shape, (labels[rows] - 1 for rows in grid.windows()), np.int32)
+    table = pd.DataFrame({"unit": np.arange(len(shapes)) + 1, "area": shapely.area(shapes)})
+    write_polygons(units.given, table, shapes, grid.crs)
+    return shapes
+
+
+def lay_given(features: Features, shapes: NDArray, units: Polygons) -> None:
+    """Write the labels of a user's polygons, and a copy of them as they came."""
+    write_layer(units.labels, units.raster.shape, burnt(shapes, units.raster), np.int32)
+    write_polygons(units.given, features.table.rows, features.geometries, features.crs)
+
+
+def burnt(shapes: NDArray, grid: Grid, touched: bool = False) -> Iterator[NDArray]:
+    """Yield bands of the polygon that holds each cell's centre, or touches the cell; else −1."""
+    tree = shapely.STRtree(shapes)
+    for rows in grid.windows(4_000_000):
+        band = band_of(grid, rows)
+        labels = np.full(band.shape, -1, np.int32)
+        if len(near := np.sort(tree.query(shapely.box(*band.bounds)))):
+            pairs = zip(shapes[near], near.tolist(), strict=True)
+            rasterio.features.rasterize(
+                pairs, out=labels, transform=band.transform, all_touched=touched
+            )
+        yield labels
+
+
+def write_polygons(
+    path: Path, table: pd.DataFrame, shapes: NDArray, crs: CRS | None, **notes: str
+) -> None:
+    """Write polygons and their attributes as a GeoPackage."""
+    frame = table.reset_index(drop=True).assign(**{KEYS["GEOMETRY_NAME"]: shapes})
+    gpd.GeoDataFrame(frame, geometry=KEYS["GEOMETRY_NAME"], crs=crs).to_file(
+        path, "GPKG", layer_options=KEYS, metadata=notes or None, promote_to_multi=False
+    )
+
+
+def read_polygons(path: Path) -> tuple[pd.DataFrame, NDArray, CRS]:
+    """Return what `write_polygons` was given."""
+    meta, _, shapes, fields = pyogrio.raw.read(path)
+    table = pd.DataFrame(dict(zip(meta["fields"], fields, strict=True)), range(len(shapes)))
+    return table, shapely.from_wkb(shapes), CRS(meta["crs"])

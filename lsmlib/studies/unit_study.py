@@ -1,0 +1,205 @@
+"""From a study on cells to one on polygons: factors are summarised, and landslides handed on."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.factor import Factor
+from lsmlib.core.layer import Layer, write_layer
+from lsmlib.core.polygons import Polygons
+from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE, Study
+from lsmlib.factors.aligned import as_bearings
+from lsmlib.factors.zonal import Summary
+from lsmlib.inputs.entries import SlopeUnits, StudyFile
+from lsmlib.inputs.places import place
+from lsmlib.inputs.polygons import UnitFeatures, only_areas, refuse_overlaps
+from lsmlib.inputs.problems import Problems
+from lsmlib.inputs.site import Site
+from lsmlib.studies import inventory, outlines
+from lsmlib.studies.coverage import CONSTANT, varies
+from lsmlib.studies.table_study import read_factor
+
+# The least shares of a unit that must have data for it to be mapped, and be surveyed for samples.
+LEAST_MAPPED, LEAST_SURVEYED = 0.5, 0.9
+
+
+def lay_units(
+    file: StudyFile, own: UnitFeatures | None, site: Site, cells: Study, folder: Path
+) -> tuple["Overlay", list[str]]:
+    """Return a study's polygons over its cells, and what a user should know of them."""
+    units = Polygons(folder, site.grid)
+    if own is None:
+        assert isinstance(file.units, SlopeUnits) and cells.elevation
+        shapes = outlines.lay_slope_units(file.units, cells.elevation, cells.status, units)
+        return Overlay(units, shapes, cells), []
+    shapes = only_areas(place(own.features, site))
+    refuse_overlaps(own, shapes)
+    outlines.lay_given(own.features, shapes, units)
+    overlay, given = Overlay(units, shapes, cells), own.features.geometries
+    blank = ~(shapely.area(given) > 0) & shapely.is_empty(shapes)
+    remarks = {
+        "have no area, and are not mapped": blank,
+        "are invalid, and were mended for the work": ~shapely.is_valid(given) & ~blank,
+        "hold no cell's centre, and take the values of the cell under their middle": overlay.tiny,
+        "lie mostly outside the area that has data, and are not mapped": ~overlay.mapped & ~blank,
+    }
+    said = (f"These units {what}: {own.listed(at)}." for what, at in remarks.items() if at.any())
+    return overlay, [*own.features.table.notes(), *said]
+
+
+class Overlay:
+    """Polygons over a study's cells. One that holds no cell's centre has the cell under its middle.
+
+    Attributes
+    ----------
+    mapped, surveyed, tiny
+        Which polygons have data enough, were searched for landslides, and hold no cell's centre.
+    """
+
+    def __init__(self, units: Polygons, shapes: NDArray, cells: Study) -> None:
+        self.units, self.cells, grid = units, cells, units.raster
+        held = np.zeros(len(shapes))
+        for rows in grid.windows():
+            held += np.bincount(units.labels[rows].ravel() + 1, minlength=len(shapes) + 1)[1:]
+        middles = grid.locate(*shapely.bounds(shapely.point_on_surface(shapes))[:, :2].T)
+        self.tiny = (held == 0) & (middles >= 0)
+        self._middles = middles[self.tiny]
+        known, sought = np.zeros((2, len(shapes)))
+        for unit, cell in self._pairs():
+            known += np.bincount(unit, minlength=len(shapes))
+            searched = cells.surveyed.take(cell) if cells.surveyed else None
+            sought += np.bincount(unit, searched, len(shapes))
+        on_grid = shapely.area(shapely.clip_by_rect(shapes, *grid.bounds))
+        areas = on_grid * known / held.clip(1)
+        self.mapped = (areas > 0) & (areas >= LEAST_MAPPED * shapely.area(shapes))
+        self.surveyed = sought >= LEAST_SURVEYED * known
+        units.store(shapes, areas, np.arange(len(shapes)))
+
+    def summary(self, layer: Layer, factor: Factor | None = None) -> Summary:
+        """Return a layer's sums over each polygon's mapped cells."""
+        summary = Summary(factor or Factor(), len(self.tiny))
+        for unit, cell in self._pairs():
+            summary.add(unit, layer.take(cell))
+        return summary
+
+    def _pairs(self) -> Iterator[tuple[NDArray, NDArray]]:
+        """Yield polygons and their mapped cells, band by band."""
+        grid, status = self.units.raster, self.cells.status
+        for rows in grid.windows(2_000_000):
+            labels = self.units.labels[rows].ravel()
+            at = np.flatnonzero((labels >= 0) & (status[rows].ravel() == MAPPED))
+            yield labels[at], at + rows.start * grid.width
+        known = status.take(self._middles) == MAPPED
+        yield np.flatnonzero(self.tiny)[known], self._middles[known]
+
+
+def unit_study(
+    file: StudyFile,
+    own: UnitFeatures | None,
+    site: Site,
+    cells: Study,
+    spots: NDArray,
+    folder: Path,
+) -> Study:
+    """Return the study on polygons. ``spots`` holds a point inside each landslide."""
+    overlay, notes = lay_units(file, own, site, cells, folder)
+    units, places = overlay.units, _sources(cells, spots)
+    factors, data = _factors(file, own, overlay, home := units.locate(places))
+    gaps = {n: np.isnan(data[n]) & overlay.mapped for n in data if factors[n].source == "column"}
+    mapped = overlay.mapped & ~np.any([gap for n, gap in gaps.items() if varies(data[n])], axis=0)
+    reasons = np.select(
+        [home < 0, ~mapped[home], ~overlay.surveyed[home]],
+        [inventory.OFF_UNITS, inventory.LACKS_DATA, inventory.UNSURVEYED],
+        "",
+    )
+    used = reasons == ""
+    dropped = pd.Series(cells.dropped).add(
+        pd.Series(inventory.count_reasons(reasons[~used])), fill_value=0
+    )
+    if (failed := len(set(home[used]))) < inventory.MIN_LANDSLIDES:
+        raise InputError(
+            f"{cells.name}: the landslides lie in only {failed} of the {mapped.sum():,} mapped "
+            f"units, and a study needs {inventory.MIN_LANDSLIDES}. Use smaller units, or cells."
+        )
+    left_out = {name: CONSTANT for name in data if not varies(data[name][mapped])}
+    factors = {name: factor for name, factor in factors.items() if name not in left_out}
+
+    def layer(name: object, values: NDArray, dtype: type = np.float32) -> Layer:
+        return write_layer(Layer(folder / f"unit-{name}.npy"), units.shape, [values], dtype)
+
+    def mean(name: object, of: Layer) -> Layer:
+        return layer(name, overlay.summary(of).typical())
+
+    zones, zone_names = None, cells.zone_names
+    if cells.zones:
+        commonest = overlay.summary(cells.zones, Factor(categories=cells.zone_names)).typical()
+        present = np.unique(commonest[mapped])
+        zones = layer("zones", pd.Index(present).get_indexer(commonest), np.int16)
+        zone_names = tuple(cells.zone_names[int(k)] for k in present)
+    beyond, (x, y) = int((mapped & ~overlay.surveyed).sum()), places[used].T
+    slides = cells.landslides[used].assign(cell=home[used], group=home[used], x=x, y=y)
+    has_cells = units.areas(np.arange(len(mapped))) > 0
+    status = np.where(mapped, MAPPED, np.where(has_cells, NO_DATA, OUTSIDE))
+    missing = {"most of their cells": (status == NO_DATA) & ~overlay.mapped, **gaps}
+    return replace(
+        cells,
+        units=units,
+        factors=factors,
+        layers={name: layer(k, data[name]) for k, name in enumerate(factors) if name in data},
+        status=layer("status", status, np.uint8),
+        cells=int(mapped.sum()),
+        landslides=slides.reset_index(drop=True),
+        footprints=pd.DataFrame({"landslide": np.arange(len(slides)), "cell": home[used]}),
+        dropped={str(reason): int(count) for reason, count in dropped.items()},
+        lost=[*cells.lost, *places[~used].tolist()],
+        surveyed=layer("surveyed", overlay.surveyed, bool) if beyond else None,
+        extrapolated=beyond,
+        zones=zones,
+        zone_names=zone_names,
+        rain={year: mean(f"rain-{year}", rain) for year, rain in cells.rain.items()},
+        truth=cells.truth and mean("truth", cells.truth),
+        missing={name: int(gap.sum()) for name, gap in missing.items() if gap.any()},
+        left_out=cells.left_out | {n: why for n, why in left_out.items() if n in file.factors},
+        notes=[*cells.notes, *notes],
+    )
+
+
+def _sources(cells: Study, spots: NDArray) -> NDArray:
+    """Return where each landslide started: in its highest cell, if it covers several."""
+    if not cells.elevation:
+        return spots
+    covered = cells.footprints
+    heights = pd.Series(cells.elevation.take(covered["cell"])).groupby(covered["landslide"])
+    tops = cells.coordinates(covered["cell"].to_numpy()[heights.idxmax()])
+    return np.where(heights.size().to_numpy()[:, None] > 1, tops, spots)
+
+
+def _factors(
+    file: StudyFile, own: UnitFeatures | None, overlay: Overlay, home: NDArray
+) -> tuple[dict[str, Factor], Mapping[str, NDArray]]:
+    """Return each factor's meaning and its values. A measurement also gives its spread."""
+    cells, problems, factors, data = overlay.cells, Problems(), {}, {}
+    failed = np.isin(np.arange(len(overlay.mapped)), home)
+    for name, entry in file.factors.items():
+        if own and entry.kind == "column":
+            with problems.gathered():
+                labels = None if entry.independent else failed
+                factors[name], values = read_factor(own.features.table, name, entry, labels)
+                data[name] = as_bearings(values) if factors[name].kind == "circular" else values
+        elif factor := cells.factors.get(name):
+            factors[name], spread = factor, f"{name} spread"
+            has_spread = factor.kind == "continuous" and spread not in file.factors
+            if has_spread:
+                factors[spread] = Factor(unit=factor.unit, source="spread")
+            if name in cells.layers:
+                summary = overlay.summary(cells.layers[name], factor)
+                data[name] = summary.typical()
+                data |= {spread: summary.spread()} if has_spread else {}
+    problems.stop_if_any()
+    return factors, data
