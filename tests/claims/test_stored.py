@@ -6,7 +6,7 @@ import pytest
 
 import lsmlib as lsm
 from lsmlib.replication.book.readme import with_verdicts
-from lsmlib.replication.claims import stored, trials, verdicts
+from lsmlib.replication.claims import stored, trials, verdicts, words
 from lsmlib.replication.claims.verdicts import CLAIMS, TITLES
 from lsmlib.studies.datasets import DATASETS
 
@@ -72,3 +72,16 @@ def test_recomputing_resumes_until_the_code_changes(tmp_path, monkeypatch):
     assert [stored.refresh(*trial), stored.refresh(*trial)] == [True, False]
     monkeypatch.setattr(stored, "source_hash", lambda *folders: "changed")
     assert stored.refresh(*trial)
+
+
+def test_on_our_data_sets_the_rule_fires_in_2_to_7_percent_of_null_trials():
+    rates = [verdicts.pooled(c, scheme).rates(0) for c in CLAIMS for scheme in stored.SCHEMES]
+    assert 0.02 <= np.nanmean(np.sum(rates, axis=1)) <= 0.07
+
+
+@pytest.mark.parametrize("paper", TITLES)
+def test_only_a_gain_above_0_is_to_be_relied_on(paper):
+    rely, doubt = words.advice(paper)
+    for claim in (claim for claim in CLAIMS if CLAIMS[claim] == paper):
+        gains = verdicts.pooled(claim, "random").low > 0
+        assert (claim.text in rely, claim.text in doubt) == (gains, not gains)

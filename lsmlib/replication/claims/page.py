@@ -75,6 +75,15 @@ def rates_table() -> pd.DataFrame:
     return _by_claim(rows)
 
 
+def alarms_sentence() -> str:
+    """Say how often the rule fires without a gain, over all claims that can be judged."""
+    rates = pd.Series([sum(pooled(c, s).rates(0)) for c in CLAIMS for s in SPLITS]).dropna()
+    return (
+        f"Without a gain, the rule fires in {rates.mean():.1%} of the trials; claim by claim, in "
+        f"{rates.min():.1%} to {rates.max():.1%}."
+    )
+
+
 def show_claims() -> None:
     """Show, paper by paper, each claim's test, verdicts and forest plot, and the controls."""
     for paper, title in TITLES.items():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsmlib.replication.claims.rule import HOLDS, REVERSED, SMALLER, UNDECIDED, Pooled
-from lsmlib.replication.claims.verdicts import CLAIMS, outcome, pooled
+from lsmlib.replication.claims.verdicts import CLAIMS, LATER, SPLITS, outcome, pooled
 from lsmlib.replication.papers.base import Claim
 from lsmlib.studies.datasets import DATASETS
 
@@ -40,27 +40,35 @@ def verdict_of(claim: Claim, scheme: str, datasets: tuple[str, ...] = tuple(DATA
 
 def advice(paper: str) -> tuple[str, str]:
     """Return a sentence on what to rely on in a paper, and one on what not."""
-    sound, unsound = [], []
-    for claim in (claim for claim, name in CLAIMS.items() if name == paper):
-        own, unseen = outcome(claim, "random"), outcome(claim, "spatial")
-        if pooled(claim, "random").low <= 0:
-            unsound.append(f"{claim.text} ({_AGAINST[own]})")
-            continue
-        less = ", by less than printed" if own == SMALLER else ""
-        sound.append(
-            f"{claim.text}{less}{' (on unseen ground too)' * (pooled(claim, 'spatial').low > 0)}"
-        )
-        if pooled(claim, "spatial").low <= 0:
-            sound[-1] += " (among known landslides)"
-            unsound.append(f"{claim.text} on unseen ground ({_AGAINST[unseen]})")
+    claims = [claim for claim, name in CLAIMS.items() if name == paper]
+    sound = [_support(claim) for claim in claims if pooled(claim, "random").low > 0]
+    unsound = [_doubt(claim) for claim in claims if pooled(claim, "random").low <= 0]
     return (
         f"Rely on the finding that {'; and that '.join(sound)}."
         if sound
-        else "None of its claims is borne out here.",
+        else "Rely on none of its claims elsewhere: our data bear out none.",
         f"Do not assume that {'; or that '.join(unsound)}."
         if unsound
         else "Nothing in it failed our tests.",
     )
+
+
+def _support(claim: Claim) -> str:
+    limits = {
+        "by less than printed": outcome(claim, "random") == SMALLER,
+        "not shown on unseen ground": pooled(claim, "spatial").low <= 0,
+        "not confirmed by the later data sets alone": all(
+            pooled(claim, scheme, LATER).low <= 0 for scheme in SPLITS
+        ),
+    }
+    said = "; ".join(limit for limit, applies in limits.items() if applies)
+    return f"{claim.text} ({said or 'on unseen ground too'})"
+
+
+def _doubt(claim: Claim) -> str:
+    own, unseen = outcome(claim, "random"), outcome(claim, "spatial")
+    worse = ", and on unseen ground we find the reverse" * (unseen == REVERSED != own)
+    return f"{claim.text} ({_AGAINST[own]}{worse})"
 
 
 def tally_sentence(scheme: str, datasets: tuple[str, ...] = tuple(DATASETS)) -> str:
