@@ -59,9 +59,10 @@ def aim_sentence() -> str:
     leads = {name: lead_over(name) for name in contest_table().index.drop(OURS)}
     behind = [name for name, each in leads.items() if each.value <= 0]
     unsure = [name for name, each in leads.items() if each.value > 0 >= each.low]
+    second = f"is not above 0 against {listing(behind)}" if behind else "is above 0 against all"
+    doubt = f", but may be chance against {listing(unsure)}" if unsure else ""
     return (
-        f"On the rasters among them, {listing(rasters)}, it leads logistic regression by "
+        f"On the later rasters, {listing(rasters)}, it leads logistic regression by "
         f"{signed(lead)}, which {'meets' if lead >= AIM_ON_RASTERS else 'falls short of'} the "
-        f"first aim. Its pooled lead is not above 0 against: {listing(behind)}. It is above 0, "
-        f"but may be chance, against: {listing(unsure)}."
+        f"first aim. Its pooled lead {second}{doubt}."
     )
