@@ -9,6 +9,10 @@ parts:
         sections:
           - file: chapters/compare/on-kaghan
       - file: chapters/compare/units
+  - caption: Using a map
+    chapters:
+      - file: chapters/use/moving
+      - file: chapters/use/scoring
   - caption: The five papers
     chapters:
       - file: chapters/duwen/index
@@ -46,6 +50,7 @@ parts:
       - file: chapters/guide/units
       - file: chapters/guide/parameters
       - file: chapters/guide/outputs
+      - file: chapters/guide/using
       - file: chapters/guide/batches
       - file: chapters/guide/datasets
       - file: chapters/guide/twins

@@ -1,5 +1,6 @@
 # isort: skip_file
-from .catalog import open_study
+from .catalog import open_study, vary_study
+from .models.linear import Additive
 from .core.errors import InputError
 from .core.factor import Factor
 from .core.grid import Grid
@@ -14,7 +15,7 @@ from .maps.surface import Surface, predict_maps
 from .maps.trust import Applicability, disagreement_map, spatial_resamples, uncertainty_maps
 from .models.base import fit_models, pipeline, selected_factors, susceptibility
 from .models.combining import AddZone, BestOf, Blend, ByZone, Tuned
-from .models.linear import Additive, Logistic
+from .models.linear import Logistic
 from .models.networks import BackPropagation, BoostedPerceptron, Perceptron, RadialBasisNetwork
 from .models.trees import BoostedTrees, Forest, PrunedTree, TunedForest
 from .models.vectors import SupportVectors
@@ -37,6 +38,9 @@ from .sampling.samples import Samples, draw_samples, move_landslides
 from .sampling.splits import first_later_year, make_folds, split, split_by_year
 from .sampling.squares import grid_squares, why_no_squares
 from .hillsides.draw import slope_units
+from .maps.catching import caught_in_folds, classes_by_landslides
+from .replication.runs.apply import apply_run
+from .replication.runs.score import score_map
 from .scores.checks import (
     area_alone,
     nearness,
@@ -74,25 +78,26 @@ __all__ = [  # noqa: RUF022
     "InputError", "KERNELS", "Keep", "Logistic", "MEAN_RAIN", "NOISE", "OWN_RAIN", "PAPERS",
     "Paper", "Perceptron", "PrunedTree", "RadialBasisNetwork", "RecursiveElimination",
     "RejectFalseNegatives", "Run", "Samples", "SmoothedWeights", "Study", "SupportVectors",
-    "Surface", "Tuned", "TunedForest", "Validation", "WeightedScreen", "area_alone", "area_table",
-    "aspect", "best_classes", "by_zone", "class_tables", "classes_by_share", "classify",
-    "confusion_table", "contest_entries", "cross_validate", "curvature", "detect_on_squares",
-    "detect_rain", "disagreement_map", "draw_samples", "ecological_detector",
-    "equal_interval_breaks", "factor_detector", "first_later_year", "fit_models",
-    "flow_accumulation", "fold_estimate", "fold_importance", "frequency_ratio", "gain_ratio",
-    "grid_squares", "impurity_importance", "information_gain", "information_value",
-    "interaction_detector", "interaction_test", "listing", "make_folds", "move_landslides",
-    "natural_breaks", "natural_classes", "nearness", "open_study", "our_entry", "paper",
-    "permutation_importance", "pipeline", "plan_curvature", "plot_bars", "plot_classes",
+    "Surface", "Tuned", "TunedForest", "Validation", "WeightedScreen", "apply_run", "area_alone",
+    "area_table", "aspect", "best_classes", "by_zone", "caught_in_folds", "class_tables",
+    "classes_by_landslides", "classes_by_share", "classify", "confusion_table", "contest_entries",
+    "cross_validate", "curvature", "detect_on_squares", "detect_rain", "disagreement_map",
+    "draw_samples", "ecological_detector", "equal_interval_breaks", "factor_detector",
+    "first_later_year", "fit_models", "flow_accumulation", "fold_estimate", "fold_importance",
+    "frequency_ratio", "gain_ratio", "grid_squares", "impurity_importance", "information_gain",
+    "information_value", "interaction_detector", "interaction_test", "listing", "make_folds",
+    "move_landslides", "natural_breaks", "natural_classes", "nearness", "open_study", "our_entry",
+    "paper", "permutation_importance", "pipeline", "plan_curvature", "plot_bars", "plot_classes",
     "plot_curves", "plot_elimination", "plot_estimates", "plot_folds", "plot_interactions",
     "plot_layers", "plot_matrix", "plot_rankings", "plot_reliability", "plot_responses",
     "plot_shap", "plot_smoothing", "plot_study", "plot_surfaces", "plot_zones", "predict_maps",
     "profile_curvature", "published_table", "quantile_breaks", "rank_stability", "reliability",
     "relief", "response_curves", "risk_detector", "road_factor", "roc_area", "roc_curves",
-    "roughness", "say", "score_models", "selected_factors", "shap_values", "show_explorer",
-    "show_figure", "show_steps", "show_summary", "show_table", "slope", "slope_factor",
-    "slope_units", "spatial_resamples", "spi", "split", "split_by_year", "statistical_index", "sti",
-    "susceptibility", "terrain_at_scales", "tpi", "twi", "uncertainty_maps", "variance_inflation",
-    "weighted_q", "weights_of_evidence", "why_no_squares", "winner_estimate",
-    "with_clustered_zones", "with_noise", "with_rain", "write_maps",
+    "roughness", "say", "score_map", "score_models", "selected_factors", "shap_values",
+    "show_explorer", "show_figure", "show_steps", "show_summary", "show_table", "slope",
+    "slope_factor", "slope_units", "spatial_resamples", "spi", "split", "split_by_year",
+    "statistical_index", "sti", "susceptibility", "terrain_at_scales", "tpi", "twi",
+    "uncertainty_maps", "variance_inflation", "vary_study", "weighted_q", "weights_of_evidence",
+    "why_no_squares", "winner_estimate", "with_clustered_zones", "with_noise", "with_rain",
+    "write_maps",
 ]  # fmt: skip

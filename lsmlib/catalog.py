@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from lsmlib.core.errors import InputError
 from lsmlib.core.study import Study
-from lsmlib.inputs.problems import suggestion
+from lsmlib.inputs.entries import Entry, SlopeUnits, TargetFile
+from lsmlib.inputs.problems import Problems, suggestion
+from lsmlib.inputs.study_file import read_study_file
 from lsmlib.studies.datasets import DATASETS, dataset_study
 from lsmlib.studies.load import load_study
 from lsmlib.twins.write import TWINS, twin_study
@@ -49,3 +53,42 @@ def open_study(
         Takes the place of the study file's ``units``, such as ``"slope"``.
     """
     return load_study(study_file(study, size, seed), extra_factors=extra_factors, units=units)
+
+
+def vary_study(study: str | Path, path: str | Path, **changes: Any) -> Path:
+    """Write a study file that is another with some entries changed, and return its path.
+
+    A mapping is merged into the entry that it names, and None removes one. New paths start at the
+    new file.
+
+    Examples
+    --------
+    ``vary_study("kaghan", "later.yml", inventory={"where": {"Year_obs": {"min": 2007}}})``
+    """
+    source, problems = study_file(study).absolute(), Problems()
+    file = read_study_file(source, problems, kind=TargetFile)
+    problems.stop_if_any()
+    entries = _merged(_plain(file), changes)
+    Path(path).write_text(yaml.safe_dump(entries, sort_keys=False, allow_unicode=True), "utf-8")
+    return Path(path)
+
+
+def _plain(value: Any) -> Any:
+    """Return entries as a study file would have them, with whole paths."""
+    if isinstance(value, Entry):
+        given = {key: _plain(item) for key, item in value if key in value.model_fields_set}
+        return {"slope": given} if isinstance(value, SlopeUnits) else given
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, Path) or repr(value) == "nan" else value
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, list) and isinstance(new, dict):
+        return [_merged(item, new) for item in old]
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    merged = old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return {key: value for key, value in merged.items() if value is not None}

@@ -120,6 +120,38 @@ def run(
     print(f"Open {folder / 'report.html'}")
 
 
+@app.command()
+def apply(
+    run: Annotated[Path, typer.Argument(help="The folder of an earlier run.")],
+    study: Annotated[str, typer.Option(help=STUDY_HELP)],
+    out: Annotated[Path, typer.Option(help="Where results go.")],
+) -> None:
+    """Map another area, or a scenario, with a run's model and class limits."""
+    from lsmlib.replication.runs.apply import apply_run
+
+    print(f"{apply_run(run, study, out)}\nOpen {out / 'report.html'}")
+
+
+@app.command()
+def score(
+    path: Annotated[Path, typer.Argument(metavar="MAP", help="A raster, or polygons.")],
+    study: Annotated[str, typer.Option(help=STUDY_HELP)],
+    out: Annotated[Path, typer.Option(help="Where results go.")],
+    column: Annotated[str | None, typer.Option(help="The polygons' column.")] = None,
+    order: Annotated[str, typer.Option(help="The classes, lowest first, as a,b,c.")] = "",
+    layer: str | None = None,
+    band: int | None = None,
+    crs: str | None = None,
+    nodata: Annotated[list[float] | None, typer.Option(help="A value that is no data.")] = None,
+) -> None:
+    """Score any susceptibility map on a study's landslides. Nothing is fitted."""
+    from lsmlib.replication.runs.score import score_map
+
+    options = {"column": column, "layer": layer, "band": band, "crs": crs, "nodata": nodata}
+    found = score_map(path, study, out, [name for name in order.split(",") if name], **options)
+    print(f"{found}\nOpen {out / 'report.html'}")
+
+
 def _parameters(words: list[str]) -> dict[str, Any]:
     if len(words) % 3 or set(words[::3]) - {"-p"}:
         raise InputError(f"Cannot read {' '.join(words)!r}. Give parameters as -p NAME VALUE.")

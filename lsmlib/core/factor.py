@@ -28,6 +28,8 @@ class Factor:
     source
         How it was made: a terrain factor's name, such as ``slope``, or the study file's key,
         such as ``distance_to`` or ``column``.
+    reach
+        The ``radius`` or ``area`` with which it was made, if any.
     """
 
     kind: Literal["continuous", "categorical", "circular"] = "continuous"
@@ -35,6 +37,7 @@ class Factor:
     categories: tuple[str, ...] = ()
     breaks: tuple[float, ...] = ()
     source: str = "column"
+    reach: float | None = None
 
     def __deepcopy__(self, memo: Any) -> Self:
         # pandas deep-copies a table's attrs at every step, and a factor cannot change.

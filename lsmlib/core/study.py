@@ -50,6 +50,8 @@ class Study:
         For the hillshade, if there is a DEM.
     zones, zone_names
         Each cell's position in ``zone_names``, as int16. Every mapped cell has a zone.
+    zone_centres
+        The zones' centres, if they were clustered by position.
     rain
         Kriged rain by year.
     truth
@@ -81,6 +83,7 @@ class Study:
     elevation: Layer | None = None
     zones: Layer | None = None
     zone_names: tuple[str, ...] = ()
+    zone_centres: tuple[tuple[float, float], ...] = ()
     rain: dict[int, Layer] = field(default_factory=dict)
     truth: Layer | None = None
     missing: dict[str, int] = field(default_factory=dict)

@@ -12,6 +12,7 @@ from lsmlib.core.layer import Layer, append_to_layer, write_layer
 from lsmlib.factors.shapes import burn, simple_parts
 from lsmlib.factors.store import Store, Stored
 from lsmlib.inputs.class_names import class_names
+from lsmlib.inputs.columns import class_key
 from lsmlib.inputs.entries import Source
 from lsmlib.inputs.fills import refuse_filled_classes, refuse_filled_measurements
 from lsmlib.inputs.rasters import Raster
@@ -81,6 +82,8 @@ def categorical_layer(store: Store, raster: Raster, names: Mapping[str, str]) ->
 
     def fill(stored: Stored) -> None:
         given = {k: v for source in raster.sources for k, v in class_names(source).items()}
+        renamed = {class_key(old): new for old, new in names.items()}
+        given = {code: renamed.get(class_key(name), name) for code, name in given.items()}
         given |= names
         refuse_filled_classes(raster, store.grid, given)
         draft = Layer(stored.folder / "draft.npy")

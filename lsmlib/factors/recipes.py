@@ -109,7 +109,7 @@ def factor_recipe(name: str, entry: FactorEntry) -> LayerPlan:
         raise InputError(f"factors.{name} has breaks, so it needs `categorical: false`.")
     unit, source = entry.unit or recipe.factor.unit, entry.terrain or entry.kind
     factor = replace(recipe.factor, unit=unit, breaks=entry.breaks, source=source)
-    return replace(recipe, factor=factor)
+    return replace(recipe, factor=replace(factor, reach=entry.radius or entry.area))
 
 
 def zones_recipe(zones: Zones) -> LayerPlan:

@@ -186,12 +186,17 @@ class Dem(Source):
         return unit
 
 
+def _spelt(given: Any) -> str:
+    return str(given).lower().replace("center", "centre")
+
+
 class Inventory(Source):
     """The landslides."""
 
     date: str | None = None
     day_first: bool | None = None
     label: str | None = None
+    sample_at: Annotated[Literal["source", "centre"], BeforeValidator(_spelt)] = "centre"
 
 
 class SampleFile(Inventory):
@@ -306,6 +311,8 @@ class FactorEntry(Entry):
 class StudyFile(Entry):
     """A whole study file."""
 
+    # Whether a model is to be fitted. Then it needs landslides, and constant factors are left out.
+    to_fit: ClassVar[bool] = True
     name: str | None = None
     synthetic: bool = False
     dem: Annotated[tuple[Dem, ...], Several] = ()
@@ -337,6 +344,17 @@ class StudyFile(Entry):
         if isinstance(given, str) and given.lower() == "all":
             return "all"
         return Source.model_validate(given, context=info.context)
+
+
+class TargetFile(StudyFile):
+    """A study file that is only to be mapped, or to score a map."""
+
+    to_fit = False
+
+    @field_validator("samples", mode="before")
+    @classmethod
+    def _unlabelled(cls, given: Any) -> Any:
+        return {"label": "none", **(given if isinstance(given, dict) else {"path": given})}
 
 
 def sources_in(entry: object) -> list[Source]:

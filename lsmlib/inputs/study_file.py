@@ -26,7 +26,6 @@ DEFAULT_FACTORS: dict[str, dict[str, Any]] = {
     "twi": {"terrain": "twi"},
     "distance_to_streams": {"terrain": "distance_to_streams"},
 }
-NO_INVENTORY = "inventory is missing"
 _NEED_A_GRID = (
     *("dem", "inventory", "boundary", "surveyed", "zones"),
     *("cell_size", "rain", "truth", "units"),
@@ -51,6 +50,7 @@ def read_study_file(
     problems: Problems,
     extra_factors: Mapping[str, dict] | None = None,
     units: Any = None,
+    kind: type[StudyFile] = StudyFile,
 ) -> StudyFile:
     """Return a study file's sound entries, and add the faults of the others to ``problems``."""
     given = _parse(path) | ({"units": units} if units else {})
@@ -60,14 +60,16 @@ def read_study_file(
     for key in [key for key in given if key not in StudyFile.model_fields]:
         found.append(f"unknown key {key!r}. {suggestion(key, StudyFile.model_fields)}")
         del given[key]
-    found += _missing_or_misplaced(given)
+    if extra_factors and not kind.to_fit:
+        given.setdefault("factors", dict(extra_factors))
+    found += _missing_or_misplaced(given, kind.to_fit)
     given.setdefault("name", path.resolve().parent.name if path.stem == "study" else path.stem)
     factors = given.setdefault("factors", DEFAULT_FACTORS if "dem" in given else {})
     has_dem = "dem" in given
     if isinstance(factors, dict):
         given["factors"] = {**factors, **(extra_factors or {})}
     try:
-        study = StudyFile.model_validate(given, context=path.parent)
+        study = kind.model_validate(given, context=path.parent)
     except ValidationError as error:
         for fault in error.errors():
             found.append(_describe(fault))
@@ -76,7 +78,7 @@ def read_study_file(
                 given["factors"].pop(below[0], None)
             else:
                 given.pop(str(top), None)
-        study = StudyFile.model_validate(given, context=path.parent)
+        study = kind.model_validate(given, context=path.parent)
     found += _unfit_factors(study, "samples" in given, has_dem)
     problems.extend(f"{path.name}: {problem}" for problem in found)
     return study
@@ -152,14 +154,14 @@ def _describe(fault: Any) -> str:
     return f"{where} is {fault['input']!r}, but {rule}."
 
 
-def _missing_or_misplaced(given: dict[str, Any]) -> list[str]:
+def _missing_or_misplaced(given: dict[str, Any], to_fit: bool) -> list[str]:
     if "samples" not in given:
         remedy = "A study needs an inventory with a dem or factor rasters, or a table as samples."
         factors = given.get("factors")
         entries = factors.values() if isinstance(factors, dict) else ()
         has_raster = any(isinstance(entry, dict) and "raster" in entry for entry in entries)
         has_polygons = "units" in given  # Slope units without a DEM have their own message.
-        needed = ("inventory",) if has_raster or has_polygons else ("dem", "inventory")
+        needed = ["dem"] * (not (has_raster or has_polygons)) + ["inventory"] * to_fit
         return [f"{key} is missing. {remedy}" for key in needed if key not in given]
     found = [f"{key} does not go with samples. Remove one." for key in _NEED_A_GRID if key in given]
     if "factors" not in given:
@@ -173,6 +175,8 @@ def _unfit_factors(study: StudyFile, is_table: bool, has_dem: bool) -> list[str]
         found.append(f"{len(study.factors)} factors are over the limit of {MAX_FACTORS}.")
     if isinstance(study.units, SlopeUnits) and not (has_dem or is_table):
         found.append("slope units are drawn from a DEM. Add `dem`, or give your own as a file.")
+    if not has_dem and any(part.sample_at == "source" for part in study.inventory):
+        found.append("`sample_at: source` needs a DEM, to find a landslide's upper part.")
     has_columns = is_table or isinstance(study.units, UnitFile)
     inventory = {(part.path.resolve(), part.layer) for part in study.inventory}
     for name, entry in study.factors.items():
@@ -182,7 +186,7 @@ def _unfit_factors(study: StudyFile, is_table: bool, has_dem: bool) -> list[str]
             found.append(f"factors.{name}: {entry.kind} needs a DEM. A table has only columns.")
         if not (is_table or has_dem) and entry.kind in ("terrain", "bedding"):
             found.append(f"factors.{name}: {entry.kind} needs a DEM. Add `dem`, or remove it.")
-        if study.inventory and not has_columns and entry.kind == "column":
+        if (study.inventory or not study.to_fit) and not has_columns and entry.kind == "column":
             found.append(f"factors.{name}: a column needs its file. Add vector or krige.")
         if any((file.path.resolve(), file.layer) in inventory for file in sources_in(entry)):
             found.append(

@@ -7,16 +7,20 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyogrio
 import rasterio
 import rasterio.shutil
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from numpy.typing import NDArray
+from pyogrio.errors import DataSourceError
+from rasterio.errors import RasterioError
 
+from lsmlib.core.errors import InputError
 from lsmlib.core.polygons import Polygons
 from lsmlib.core.study import MAPPED, Study
 from lsmlib.maps.levels import ClassMap
-from lsmlib.maps.surface import Surface
+from lsmlib.maps.surface import Surface, surface_of
 from lsmlib.maps.trust import extrapolation_map
 from lsmlib.studies.outlines import read_polygons, write_polygons
 
@@ -29,6 +33,8 @@ STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
     "applicability": ("RdPu_r", (0, 1)),
     "extrapolated": ("RdPu", (0, 1)),
     "disagreement": ("Purples", (0, 100)),
+    "change": ("RdBu_r", None),
+    "class_change": ("RdBu_r", (-2, 2)),
 }
 
 
@@ -57,12 +63,34 @@ def write_maps(
     _write_class_style(folder / "classes.qml", classes)
 
 
+def read_index(folder: Path, study: Study) -> Surface:
+    """Return the index that `write_maps` wrote for a study with these same units."""
+    path = folder / ("susceptibility.tif" if study.grid else "susceptibility.gpkg")
+    try:
+        if grid := study.grid:
+            with rasterio.open(path) as file:
+                return surface_of(
+                    study, "", lambda w: file.read(1, window=((w.start, w.stop), (0, grid.width)))
+                )
+        table = pyogrio.read_dataframe(path, read_geometry=False)
+        if isinstance(study.units, Polygons):
+            values = table["susceptibility"].to_numpy()[study.units.rows]
+        else:
+            rows = np.arange(study.shape[0]) + 1
+            values = table.set_index("row")["susceptibility"].reindex(rows).to_numpy()
+    except (RasterioError, DataSourceError, LookupError, ValueError):
+        raise InputError(f"{path} is missing or damaged. Copy the run's folder again.") from None
+    return surface_of(study, "", values.__getitem__)
+
+
 def colour_scale(kind: str, surface: Surface) -> tuple[str, float, float]:
     """Return the colour map of a kind of surface, and the values at its two ends."""
     colours, limits = STYLES.get(kind, ("viridis", None))
     if limits is None:
         values = surface.values()
-        limits = tuple(np.quantile(values[:: max(1, len(values) // 100_000)], [0.005, 0.995]))
+        limits = tuple(np.nanquantile(values[:: max(1, len(values) // 100_000)], [0.005, 0.995]))
+        if kind == "change":  # White is no change.
+            limits = -(most := np.nanmax(np.abs(values)) or 1), most
     return colours, float(limits[0]), float(limits[1])
 
 

@@ -40,8 +40,7 @@ class ClassMap:
     @property
     def names(self) -> tuple[str, ...]:
         """The classes' names."""
-        count = self.breaks.shape[1] + 1
-        return LEVEL_NAMES.get(count) or tuple(f"level {k + 1}" for k in range(count))
+        return level_names(self.breaks.shape[1] + 1)
 
     @property
     def colours(self) -> NDArray:
@@ -144,14 +143,24 @@ def classes_by_share(surface: Surface, shares: Sequence[float]) -> ClassMap:
 
     Cells of equal value stay together, so each limit is the one that comes nearest its share.
     """
-    if len(shares) < 2 or min(shares) <= 0 or not np.isclose(sum(shares), 1):
-        raise InputError(f"The classes' shares {list(shares)} must be above 0 and sum to 1.")
+    refuse_odd_shares(shares)
     values = np.sort(surface.values())
     wanted = np.cumsum(shares)[:-1] * len(values)
     limits = values[wanted.astype(int)]
     first, past = (np.searchsorted(values, limits, side) for side in ("left", "right"))
     nearest = np.where(wanted - first <= past - wanted, limits, np.nextafter(limits, np.inf))
     return ClassMap(surface, nearest[None].astype(float))
+
+
+def level_names(count: int) -> tuple[str, ...]:
+    """Return the names of so many classes, lowest first."""
+    return LEVEL_NAMES.get(count) or tuple(f"level {k + 1}" for k in range(count))
+
+
+def refuse_odd_shares(shares: Sequence[float]) -> None:
+    """Stop unless these can be the shares of classes."""
+    if len(shares) < 2 or min(shares) <= 0 or not np.isclose(sum(shares), 1):
+        raise InputError(f"The classes' shares {list(shares)} must be above 0 and sum to 1.")
 
 
 def class_tables(maps: Mapping[str, ClassMap], samples: Samples) -> pd.DataFrame:

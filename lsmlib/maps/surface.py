@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ class Surface:
     study: Study
     name: str
     layer: Layer
+    model: Any = None
 
     def values(self, zone: int | None = None, surveyed: bool = False) -> NDArray:
         """Return the values of all mapped cells, or of one zone's, or of the surveyed ones.
@@ -74,7 +75,8 @@ def predict_maps(
     scheduler
         The address of a Dask cluster that computes the windows.
     """
-    return compute_surfaces(_predict, models, study, scheduler)
+    surfaces = compute_surfaces(_predict, models, study, scheduler)
+    return {name: replace(surface, model=models[name]) for name, surface in surfaces.items()}
 
 
 def compute_surfaces(

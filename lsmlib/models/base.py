@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,9 @@ from lsmlib.core.errors import InputError
 from lsmlib.core.estimator import refuse_other_labels, two_classes
 from lsmlib.sampling.samples import Samples
 from lsmlib.statistics.ranking import TIE_DIGITS
+
+# For each living result of `fit_models`: its unfitted model, its samples, and which member it is.
+ORIGINS: WeakKeyDictionary[Any, tuple[Any, Samples, str | None]] = WeakKeyDictionary()
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -136,11 +140,14 @@ def fit_models(models: Mapping[str, Any], samples: Samples) -> dict[str, Pipelin
                 step, data = done[key]
                 ready.append(step)
             last = clone(last).fit(*data)
-            for label, member in getattr(last, "members_", {}).items():
+            for own, member in getattr(last, "members_", {}).items():
+                label = own
                 while label in models or label in fitted:
                     label = f"{name}: {label}"
                 fitted[label] = pipeline(*ready, *steps_of(member))
+                ORIGINS[fitted[label]] = model, samples, own
             fitted[name] = pipeline(*ready, last)
+            ORIGINS[fitted[name]] = model, samples, None
     return fitted
 
 

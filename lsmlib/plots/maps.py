@@ -29,6 +29,7 @@ MEANINGS = {
     "stability": "Share of refits in the same class",
     "dissimilarity": "Dissimilarity index",
     "disagreement": "Range of percentiles",
+    "change": "Change in the index",
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from lsmlib.core.cache import cached_folder
 from lsmlib.core.factor import Factor
@@ -40,15 +41,29 @@ def with_clustered_zones(study: Study, count: int = 4, seed: int = 0) -> Study:
     step = max(1, (study.cells - study.extrapolated) // 20_000)
     cells = np.concatenate([study.surveyed_cells(window)[::step] for window in study.windows()])
     clusters = fit_clusters(study.coordinates(cells), count, seed, n_init=3)
+    return with_zones_round(study, clusters.cluster_centers_)
+
+
+def with_zones_round(study: Study, centres: NDArray) -> Study:
+    """Put each of a study's cells into the zone of the nearest centre."""
 
     def zones(window: slice) -> NDArray:
         shape = study.status[window].shape
-        numbers = np.arange(np.prod(shape)) + study.units.first(window)
-        return clusters.predict(study.coordinates(numbers)).astype(np.int16).reshape(shape)
+        places = study.coordinates(np.arange(np.prod(shape)) + study.units.first(window))
+        return cdist(places, centres, "sqeuclidean").argmin(axis=1).astype(np.int16).reshape(shape)
 
-    key = clusters.cluster_centers_.round(3), study.units
-    names = tuple(f"cluster {number + 1}" for number in range(count))
-    return replace(study, zones=_layer(study, key, zones), zone_names=names)
+    layer = _layer(study, (centres.round(3), study.units), zones)
+    names = tuple(f"cluster {number + 1}" for number in range(len(centres)))
+    return replace(study, zones=layer, zone_names=names, zone_centres=tuple(centres.tolist()))
+
+
+def recoded(study: Study, layer: Layer, codes: list[int], dtype: type) -> Layer:
+    """Return a layer of classes in which class k has become ``codes[k]``."""
+
+    def part(window: slice) -> NDArray:
+        return np.array(codes, dtype).take(np.nan_to_num(layer[window]).astype(int), mode="clip")
+
+    return layer if codes == list(range(len(codes))) else _layer(study, (layer, codes), part)
 
 
 def _with_factors(study: Study, layers: dict[str, Layer]) -> Study:

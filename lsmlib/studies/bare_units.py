@@ -13,10 +13,10 @@ from lsmlib.core.study import MAPPED, Study
 from lsmlib.core.units import Cells
 from lsmlib.factors.recipes import area_recipe
 from lsmlib.factors.store import Hashes, Stored
-from lsmlib.inputs.entries import SlopeUnits, StudyFile, UnitFile
+from lsmlib.inputs.entries import SlopeUnits, StudyFile, TargetFile, UnitFile
 from lsmlib.inputs.polygons import read_units
 from lsmlib.inputs.problems import Problems
-from lsmlib.inputs.study_file import NO_INVENTORY, read_study_file
+from lsmlib.inputs.study_file import read_study_file
 from lsmlib.studies.coverage import find_coverage
 from lsmlib.studies.ground import lay_ground
 from lsmlib.studies.load import cached_study, study_path
@@ -26,8 +26,8 @@ from lsmlib.studies.unit_study import lay_units
 def load_units(path: str | Path) -> Study:
     """Return a study that has only its polygons: those of its file, or else slope units."""
     path, problems = study_path(path), Problems()
-    file = read_study_file(path, problems)
-    Problems(problem for problem in problems if NO_INVENTORY not in problem).stop_if_any()
+    file = read_study_file(path, problems, kind=TargetFile)
+    problems.stop_if_any()
     if not (file.dem or file.units):
         raise InputError(f"{path.name}: slope units are drawn from a DEM, and it has none.")
     file = file.model_copy(update={"units": file.units or SlopeUnits()})

@@ -36,7 +36,11 @@ class Coverage:
 
 
 def find_coverage(
-    folder: Path, ground: Ground, factors: Mapping[str, Stored], others: Mapping[str, Stored]
+    folder: Path,
+    ground: Ground,
+    factors: Mapping[str, Stored],
+    others: Mapping[str, Stored],
+    to_fit: bool = True,
 ) -> tuple[Coverage, list[str]]:
     """Return the coverage, and the constant factors, whose gaps do not count.
 
@@ -49,7 +53,7 @@ def find_coverage(
     constant = [
         name
         for name, layer in factors.items()
-        if not varies_where_mapped(layer.values, status, store.grid.windows())
+        if to_fit and not varies_where_mapped(layer.values, status, store.grid.windows())
     ]
     if any(name in coverage.missing for name in constant):
         kept = {n: each for n, each in factors.items() if n not in constant or each == ground.dem}

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
+from lsmlib.core.layer import Layer
 from lsmlib.core.study import MAPPED, NO_DATA, Study
 from lsmlib.factors.shapes import simple_parts
 from lsmlib.studies.coverage import Coverage
@@ -71,7 +72,7 @@ def _cells_in(polygon: shapely.Polygon, grid: Grid) -> NDArray:
     return (down * grid.width + across)[shapely.intersects_xy(polygon, x, y)]
 
 
-def place_landslides(records: Records, grid: Grid, coverage: Coverage) -> Placed:
+def place_landslides(records: Records, grid: Grid, coverage: Coverage, dem: Layer | None) -> Placed:
     """Keep the landslides that cover a mapped and surveyed cell, and count the others."""
     geometries, years = records.geometries, records.years
     covered = covered_cells(geometries, grid)
@@ -83,12 +84,17 @@ def place_landslides(records: Records, grid: Grid, coverage: Coverage) -> Placed
     reasons[covered["landslide"][state == NO_DATA]] = LACKS_DATA
     reasons[covered["landslide"][state == MAPPED]] = UNSURVEYED
     dropped = count_reasons(np.append(np.delete(reasons, used), [REPEAT] * records.repeats))
-    if len(used) < MIN_LANDSLIDES:
-        raise too_few(records.name, len(used), dropped)
     cells = mapped["cell"].to_numpy()
     middles = shapely.get_coordinates(shapely.centroid(geometries[used]))
-    offsets = np.hypot(*(grid.centres(cells) - middles[landslide]).T).round(3)
-    nearest = pd.Series(offsets).groupby(landslide).idxmin()
+    places, allowed = grid.centres(cells), np.ones(len(cells), bool)
+    if dem and (at_source := records.at_source[used]).any():
+        heights = pd.Series(dem.take(cells)).groupby(landslide)
+        lower = heights.rank(method="min", ascending=False) > np.ceil(heights.transform("size") / 4)
+        allowed = ~(lower.to_numpy() & at_source[landslide])
+        upper = pd.DataFrame(places[allowed]).groupby(landslide[allowed]).mean().to_numpy()
+        middles = np.where(at_source[:, None], upper, middles)
+    offsets = np.where(allowed, np.hypot(*(places - middles[landslide]).T).round(3), np.inf)
+    nearest = pd.Series(offsets).groupby(landslide).idxmin().to_numpy(int)
     landslides = {"cell": cells[nearest], "year": years[used], "group": _groups(landslide, cells)}
     footprints = pd.DataFrame({"landslide": landslide, "cell": cells})
     lost = shapely.get_coordinates(shapely.centroid(np.delete(geometries, used)))
@@ -99,7 +105,7 @@ def place_landslides(records: Records, grid: Grid, coverage: Coverage) -> Placed
 def _groups(landslide: NDArray, cells: NDArray) -> NDArray:
     """Number the sets of landslides that are linked by shared cells."""
     _, first, cell = np.unique(cells, return_index=True, return_inverse=True)
-    count = landslide.max() + 1
+    count = landslide.max(initial=-1) + 1
     links = coo_array((np.ones(len(cells)), (landslide, landslide[first][cell])), (count, count))
     return connected_components(links, directed=False)[1].astype(np.int64)
 

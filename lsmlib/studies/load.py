@@ -49,7 +49,7 @@ def load_study(
     path, problems = study_path(path), Problems()
     file = read_study_file(path, problems, extra_factors, units)
     costly = costly or bool(file.samples)
-    return cached_study(path, file, problems, costly, partial(_build, costly=costly))
+    return cached_study(path, file, problems, costly, partial(build_study, costly=costly))
 
 
 def cached_study(
@@ -99,9 +99,10 @@ def _relative(path: Path, folder: Path) -> str:
     )
 
 
-def _build(
+def build_study(
     file: StudyFile, hashes: Hashes, problems: Problems, folder: Path, costly: bool
 ) -> Study:
+    """Read a study's files. What is its own goes into ``folder``."""
     # These bring in numba and scipy, which a study in the cache does not need.
     from lsmlib.studies.raster_study import raster_study
     from lsmlib.studies.survey import survey

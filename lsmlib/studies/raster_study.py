@@ -26,7 +26,8 @@ def raster_study(file: StudyFile, survey: Survey, folder: Path, costly: bool) ->
     factors, left_out = {}, dict(survey.left_out)
     for name, factor in survey.factors.items():
         layer = parts.get(("factor", name))
-        if not layer or varies_where_mapped(layer.values, status, store.grid.windows()):
+        is_free = not file.to_fit and factor.source != "distance_to_streams"
+        if not layer or is_free or varies_where_mapped(layer.values, status, store.grid.windows()):
             factors[name] = factor
         else:
             left_out[name] = NO_STREAMS if factor.source == "distance_to_streams" else CONSTANT

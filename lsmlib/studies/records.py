@@ -32,13 +32,17 @@ _ROW_NUMBERS = ("fid", "objectid", "ogcfid")
 
 @dataclass(frozen=True)
 class Records:
-    """Each landslide's geometry, in the grid's CRS, and year; and the repeats left out."""
+    """Each landslide's geometry in the grid's CRS, its year, and if its source stands for it."""
 
     name: str
     geometries: NDArray
     years: NDArray
     repeats: int
     notes: tuple[str, ...]
+    at_source: NDArray
+
+
+NO_RECORDS = Records("", np.empty(0, object), np.empty(0), 0, (), np.empty(0, bool))
 
 
 def read_inventory(inventories: Sequence[Inventory]) -> list[tuple[Features, NDArray]]:
@@ -60,7 +64,11 @@ def gather(parts: Sequence[tuple[Features, NDArray]], site: Site) -> Records:
     years = np.concatenate([[], *(years for _, years in filled)])
     repeats = repeated([row for f, _ in filled for row in contents(f.table)], geometries)
     notes = tuple(dict.fromkeys(note for f, _ in parts for note in f.table.notes()))
-    return Records(name, geometries[~repeats], years[~repeats], int(repeats.sum()), notes)
+    tops = [getattr(f.table.source, "sample_at", "") == "source" for f, _ in filled]
+    at_source = np.repeat(tops, [len(each) for _, each in filled])[~repeats]
+    return Records(
+        name, geometries[~repeats], years[~repeats], int(repeats.sum()), notes, at_source
+    )
 
 
 def contents(table: Table) -> list[int]:

@@ -14,9 +14,9 @@ from lsmlib.inputs.polygons import UnitFeatures, read_units
 from lsmlib.inputs.problems import Problems
 from lsmlib.studies.coverage import CONSTANT, Coverage, find_coverage
 from lsmlib.studies.ground import lay_ground
-from lsmlib.studies.inventory import Placed, place_landslides
+from lsmlib.studies.inventory import MIN_LANDSLIDES, Placed, place_landslides, too_few
 from lsmlib.studies.leaks import Probes, refuse_leaking_layer
-from lsmlib.studies.records import gather, read_inventory, searched_raster
+from lsmlib.studies.records import NO_RECORDS, gather, read_inventory, searched_raster
 from lsmlib.studies.unsurveyed import refuse_huddle, refuse_unsurveyed
 
 THREADS = 2
@@ -45,6 +45,7 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
     with problems.gathered():
         found = read_inventory(file.inventory) if file.inventory else None
         records = gather(found, ground.site) if ground and found else None
+        records = records if file.inventory or file.to_fit else NO_RECORDS
     planned, parts = study_recipes(file, problems), {}
     with ThreadPoolExecutor(THREADS) as pool:
         futures = {part: pool.submit(r.prepare, ground) for part, r in planned.items() if ground}
@@ -56,10 +57,17 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
     if ground and records:
         with problems.gathered():
             others = {role: layer for (role, _), layer in ready.items()}
-            if not file.surveyed and (searched := searched_raster(file.inventory)):
+            if (
+                file.inventory
+                and not file.surveyed
+                and (searched := searched_raster(file.inventory))
+            ):
                 others["surveyed"] = mask_layer(ground.store, searched, zero=1)
-            coverage, constant = find_coverage(folder, ground, layers, others)
-            placed = place_landslides(records, ground.store.grid, coverage)
+            coverage, constant = find_coverage(folder, ground, layers, others, file.to_fit)
+            dem = ground.dem.values if ground.dem else None
+            placed = place_landslides(records, ground.store.grid, coverage, dem)
+            if file.to_fit and len(placed.landslides) < MIN_LANDSLIDES:
+                raise too_few(records.name, len(placed.landslides), placed.dropped)
     problems.stop_if_any()
     assert ground and records
 
@@ -69,19 +77,33 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
         if role == "factor" and name not in constant
     }
     own = {name: layers[name] for name in factors if name in layers and layers[name] != ground.dem}
-    probes = Probes(placed, ground.store.grid, cells := coverage.sample())
     for name, layer in own.items():
         factors[name] = replace(factors[name], categories=layer.categories)
-        with problems.gathered():
-            if not file.factors[name].independent:
-                refuse_leaking_layer(
-                    f"factors.{name}", layer.values, probes, bool(layer.categories)
-                )
-    if not (file.surveyed or problems):
-        refuse_unsurveyed(records.name, ground, coverage, cells, placed, own)
-    problems.stop_if_any()
-    refuse_huddle(records.name, ground.store.grid, cells, placed)
+    if len(placed.landslides) >= MIN_LANDSLIDES:
+        _refuse_flattery(file, records.name, ground, coverage, placed, own)
     notes = [*ground.notes, *records.notes, *(n for each in planned.values() for n in each.notes)]
     left_out = dict.fromkeys(constant, CONSTANT)
     notes = list(dict.fromkeys(notes))
     return Survey(ground, factors, parts, coverage, placed, left_out, notes, units)
+
+
+def _refuse_flattery(
+    file: StudyFile,
+    name: str,
+    ground: Ground,
+    coverage: Coverage,
+    placed: Placed,
+    own: dict[str, Stored],
+) -> None:
+    """Stop if a factor gives the landslides away, or if they were not sought everywhere."""
+    problems, probes = Problems(), Probes(placed, ground.store.grid, cells := coverage.sample())
+    for factor, layer in own.items():
+        with problems.gathered():
+            if file.to_fit and not file.factors[factor].independent:
+                refuse_leaking_layer(
+                    f"factors.{factor}", layer.values, probes, bool(layer.categories)
+                )
+    problems.stop_if_any()
+    if not file.surveyed:
+        refuse_unsurveyed(name, ground, coverage, cells, placed, own)
+    refuse_huddle(name, ground.store.grid, cells, placed)

@@ -33,7 +33,8 @@ _REPEAT = "repeat others in every column, and each counts once"
 
 def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder: Path) -> Study:
     """Read a table study, and raise all its problems at once. Its layers go into ``folder``."""
-    wanted = [samples.label, samples.date, samples.zone, *(f.column for f in file.factors.values())]
+    label = samples.label if file.to_fit or samples.label != "none" else None
+    wanted = [label, samples.date, samples.zone, *(f.column for f in file.factors.values())]
     features = is_landslide = zones = None
     with problems.gathered():
         features = read_features(samples, wanted)
@@ -43,7 +44,7 @@ def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder
     with problems.gathered():
         crs, points = _metric_points(features)
     with problems.gathered():
-        is_landslide = columns.labels(table, samples.label)
+        is_landslide = columns.labels(table, label) if label else np.zeros(len(table.rows), bool)
     with problems.gathered():
         years = records.years_of(table, samples)
     if samples.zone:
@@ -53,11 +54,13 @@ def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder
     for name, entry in file.factors.items():
         if entry.kind == "column":
             with problems.gathered():
-                factors[name], data[name] = read_factor(table, name, entry, is_landslide)
+                factors[name], data[name] = read_factor(
+                    table, name, entry, is_landslide if file.to_fit else None
+                )
     problems.stop_if_any()
     assert is_landslide is not None
 
-    left_out = {name: CONSTANT for name in data if not varies(data[name])}
+    left_out = {name: CONSTANT for name in data if file.to_fit and not varies(data[name])}
     gaps = {name: np.isnan(data[name]) for name in data if name not in left_out}
     gaps |= {} if zones is None else {"the zones": np.isnan(zones)}
     located = ~np.isnan(points[:, 0])
@@ -67,8 +70,11 @@ def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder
         [repeats, located], [inventory.REPEAT, inventory.LACKS_DATA], inventory.NO_PLACE
     )
     dropped = inventory.count_reasons(reasons[is_landslide & ~mapped])
-    _refuse_too_few(samples, is_landslide[mapped], dropped)
-    left_out |= {name: CONSTANT for name in data if not varies(data[name][mapped])}
+    if file.to_fit:
+        _refuse_too_few(samples, is_landslide[mapped], dropped)
+        left_out |= {name: CONSTANT for name in data if not varies(data[name][mapped])}
+    elif not mapped.any():
+        raise InputError(f"{samples}: no row has its coordinates and all its factors.")
 
     def layer(name: str, column: NDArray, dtype: type = np.float32) -> Layer:
         kept = column[located]

@@ -112,7 +112,9 @@ def unit_study(
     units, places = overlay.units, _sources(cells, spots)
     factors, data = _factors(file, own, overlay, home := units.locate(places))
     gaps = {n: np.isnan(data[n]) & overlay.mapped for n in data if factors[n].source == "column"}
-    mapped = overlay.mapped & ~np.any([gap for n, gap in gaps.items() if varies(data[n])], axis=0)
+    mapped = overlay.mapped & ~np.any(
+        [gap for n, gap in gaps.items() if varies(data[n]) or not file.to_fit], axis=0
+    )
     reasons = np.select(
         [home < 0, ~mapped[home], ~overlay.surveyed[home]],
         [inventory.OFF_UNITS, inventory.LACKS_DATA, inventory.UNSURVEYED],
@@ -122,12 +124,12 @@ def unit_study(
     dropped = pd.Series(cells.dropped).add(
         pd.Series(inventory.count_reasons(reasons[~used])), fill_value=0
     )
-    if (failed := len(set(home[used]))) < inventory.MIN_LANDSLIDES:
+    if (failed := len(set(home[used]))) < inventory.MIN_LANDSLIDES and file.to_fit:
         raise InputError(
             f"{cells.name}: the landslides lie in only {failed} of the {mapped.sum():,} mapped "
             f"units, and a study needs {inventory.MIN_LANDSLIDES}. Use smaller units, or cells."
         )
-    left_out = {name: CONSTANT for name in data if not varies(data[name][mapped])}
+    left_out = {name: CONSTANT for name in data if file.to_fit and not varies(data[name][mapped])}
     factors = {name: factor for name, factor in factors.items() if name not in left_out}
 
     def layer(name: object, values: NDArray, dtype: type = np.float32) -> Layer:
@@ -172,7 +174,7 @@ def unit_study(
 
 def _sources(cells: Study, spots: NDArray) -> NDArray:
     """Return where each landslide started: in its highest cell, if it covers several."""
-    if not cells.elevation:
+    if not (cells.elevation and len(spots)):
         return spots
     covered = cells.footprints
     heights = pd.Series(cells.elevation.take(covered["cell"])).groupby(covered["landslide"])
@@ -189,7 +191,7 @@ def _factors(
     for name, entry in file.factors.items():
         if own and entry.kind == "column":
             with problems.gathered():
-                labels = None if entry.independent else failed
+                labels = failed if file.to_fit and not entry.independent else None
                 factors[name], values = read_factor(own.features.table, name, entry, labels)
                 data[name] = as_bearings(values) if factors[name].kind == "circular" else values
         elif factor := cells.factors.get(name):

@@ -53,7 +53,9 @@ def test_pair(chapter, study, tmp_path):
     counts, skipped = metrics["landslides"], metrics["skipped"]
     assert counts["read"] == counts["used"] + sum(counts["dropped"].values())
     assert metrics["synthetic"] == (study not in DATASETS)
-    assert 0.6 < metrics["models"][metrics["mapped_model"]]["auc_holdout"] < 0.98
+    # A fifth of a few dozen landslides can score anything, so those are judged on all folds.
+    score = "auc_holdout" if counts["used"] >= 100 else "auc_spatial"
+    assert 0.6 < metrics["models"][metrics["mapped_model"]][score] < 0.98
     if study in DATASETS and DATASETS[study].table:
         assert len(geopandas.read_file(tmp_path / "out/susceptibility.gpkg")) == metrics["cells"]
     else:

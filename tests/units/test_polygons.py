@@ -23,7 +23,7 @@ FOREST = {"forest": lsm.pipeline(lsm.Balance(100), lsm.Encode(), lsm.Forest(30, 
 
 
 def command(*words):
-    start = [sys.executable, "-c", "from lsmlib.cli import main; main()"]
+    start = [sys.executable, "-m", "lsmlib"]
     return subprocess.run([*start, *map(str, words)], capture_output=True, text=True)
 
 

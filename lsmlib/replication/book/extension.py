@@ -39,4 +39,6 @@ def _prepare(app: Any, config: Any) -> None:
     config.nb_execution_cache_path = str(state / "notebooks")
     write_real_pages(root, datasets)
     cover = write_cover(state / "cover.png") if "kaghan" in datasets else None
+    if not cover:
+        config.nb_execution_excludepatterns = ["chapters/use/*"]
     config.myst_substitutions = passages(cover and cover.relative_to(root))

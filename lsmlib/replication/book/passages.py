@@ -40,6 +40,7 @@ def passages(cover: Path | None) -> dict[str, str]:
         **{f"verdict_{paper}": _paper_verdict(paper, row) for paper, row in counts.iterrows()},
         "headline": headline(),
         "cover": _cover(cover),
+        "needs_kaghan": "" if cover else "**This page was not run**: this build had no real data.",
         "contest": markdown_table(contest.contest_table(), "entry"),
         "our_entry": markdown_table(contest.entry_table(), "against"),
         "our_entry_reading": contest.aim_sentence(),

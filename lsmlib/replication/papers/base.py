@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Annotated, Any, ClassVar, Literal
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from lsmlib.catalog import open_study
 from lsmlib.core.errors import InputError
@@ -50,6 +50,7 @@ class Settings(BaseModel):
     size: Literal["paper", "small"] = "paper"
     scheduler: Text | None = None
     map_classes: MapClasses = 5
+    landslide_shares: list[Share] | None = Field(None, min_length=2, max_length=12)
     background: Background = 20_000
     folds: int = Field(5, ge=2, le=50)
     repeats: Repeats = 2
@@ -63,12 +64,19 @@ class Settings(BaseModel):
             faults = {str(fault["loc"][0]): fault for fault in reversed(error.errors())}
             raise InputError(*(self._problem(n, given[n], f) for n, f in faults.items())) from None
 
+    @field_validator("landslide_shares")
+    @classmethod
+    def _whole(cls, shares: list[float] | None) -> list[float] | None:
+        if shares and not math.isclose(sum(shares), 1):
+            raise ValueError("the shares must sum to 1")
+        return shares
+
     @classmethod
     def _problem(cls, name: str, value: Any, fault: Any) -> str:
         if fault["type"] == "extra_forbidden":
             return f"There is no parameter {name!r}. {suggestion(name, cls.model_fields)}"
         rule, how = (
-            fault["msg"].replace("Input should", "it should"),
+            fault["msg"].replace("Input should", "it should").removeprefix("Value error, "),
             _HOW_TO_PASS.get(fault["type"]),
         )
         remedy = f" With papermill, pass it as {how.format(name)}." if how else ""

@@ -37,7 +37,8 @@ class HongKong(Paper):
     title, recommended = "Hong Kong", "XGBoost, screened"
     claims = (
         Claim(
-            "weighted q, as we read it, ranks factors more steadily", "real landslides", ("random landslides",),
+            "weighted q, as we read it, ranks factors more steadily",
+            "real landslides", ("random landslides",),
             source="The paper prints no effect: it compares only the first and the last factor.",
             how="What the weighting adds to the rank correlation between scales, less what it adds "
             "when the landslides are placed at random.",

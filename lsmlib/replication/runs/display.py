@@ -83,17 +83,20 @@ def size_statement(scores: pd.Series) -> str:
 
 def show_table(table: pd.DataFrame | pd.Series, caption: str) -> None:
     """Show a table under its caption, folded if it is long."""
-    frame = pd.DataFrame(table)
-    cells = frame.astype(object).map(format_value)
-    numbered = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
+    cells = pd.DataFrame(table).astype(object).map(format_value)
+    show_html(table_html(table, caption), f"{caption}\n{cells.to_string()}")
+
+
+def table_html(table: pd.DataFrame | pd.Series, caption: str) -> str:
+    """Return a table and its caption."""
+    cells = pd.DataFrame(table).astype(object).map(format_value)
+    numbered = cells.index.names == [None] and pd.api.types.is_integer_dtype(cells.index)
     with pd.option_context("display.max_colwidth", None):
         body = cells.to_html(border=0, index=not numbered, index_names=False, classes="lsm-table")
     body = f'<div class="lsm-scroll" style="overflow-x:auto">{body}</div>'
-    if len(frame) > LONGEST_OPEN_TABLE:
-        html = f"<details><summary>{escape(caption)} ({len(frame)} rows)</summary>{body}</details>"
-    else:
-        html = f'<p class="lsm-caption">{escape(caption)}</p>{body}'
-    show_html(html, f"{caption}\n{cells.to_string()}")
+    if len(cells) > LONGEST_OPEN_TABLE:
+        return f"<details><summary>{escape(caption)} ({len(cells)} rows)</summary>{body}</details>"
+    return f'<p class="lsm-caption">{escape(caption)}</p>{body}'
 
 
 def show_steps(pipelines: Mapping[str, Any]) -> None:
@@ -125,9 +128,13 @@ def figure_html(png: bytes, caption: str) -> str:
 
 
 def show_html(html: str, text: str) -> None:
-    """Show HTML, out of reach of the equation renderer, with a plain form for other readers."""
-    wrapped = f'<div class="lsm-output tex2jax_ignore mathjax_ignore">{html}</div>'
-    display({"text/html": wrapped, "text/plain": text}, raw=True)
+    """Show HTML, with a plain form for other readers."""
+    display({"text/html": wrapped(html), "text/plain": text}, raw=True)
+
+
+def wrapped(html: str) -> str:
+    """Put HTML out of reach of the equation renderer."""
+    return f'<div class="lsm-output tex2jax_ignore mathjax_ignore">{html}</div>'
 
 
 def csv_of(table: pd.DataFrame | pd.Series) -> bytes:

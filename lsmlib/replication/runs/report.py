@@ -39,9 +39,13 @@ def report_html(notebook: NotebookNode, title: str) -> str:
             rest += [code, *parts]
         else:
             rest += parts
+    return page_html(title, "\n".join(first + rest))
+
+
+def page_html(title: str, body: str) -> str:
+    """Return a whole page."""
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
     head += f'<link rel="icon" href="data:,"><title>{escape(title)}</title><style>{STYLE}</style>'
-    body = "\n".join(first + rest)
     return f'<!doctype html><html lang="en"><head>{head}</head><body>{body}</body></html>\n'
 
 

@@ -7,12 +7,15 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from lsmlib.core.errors import InputError
 from lsmlib.core.names import safe_file_name
 from lsmlib.core.study import Study
+from lsmlib.maps.catching import caught_in_folds, classes_by_landslides
 from lsmlib.maps.files import write_maps
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
-from lsmlib.plots.maps import plot_study
+from lsmlib.plots.maps import plot_classes, plot_study
+from lsmlib.replication.papers.entry import terrain_at_scales
 from lsmlib.replication.runs import display, records
 from lsmlib.replication.runs.display import (
     extrapolation_statement,
@@ -27,6 +30,7 @@ from lsmlib.scores.checks import area_alone
 from lsmlib.scores.validation import Validation
 from lsmlib.statistics.ranking import Estimate
 from lsmlib.studies.inventory import inventory_cautions
+from lsmlib.use.stored import store_model
 
 
 def default_folder(chapter: str, name: str) -> Path:
@@ -58,6 +62,7 @@ class Run:
         self.chapter = chapter
         self.parameters = notebook_parameters(namespace)
         self.settings = settings_of(chapter, self.parameters)
+        self._added: dict[str, dict[str, Any]] = {}
         self.study = self.open()
         folder = self.parameters.pop("output_dir", None) or default_folder(chapter, self.study.name)
         self.folder = Path(folder).expanduser()
@@ -67,6 +72,7 @@ class Run:
 
     def open(self, extra_factors: dict[str, dict[str, Any]] | None = None) -> Study:
         """Open the run's study, with more factors if any are given."""
+        self._added |= extra_factors or {}
         return self.settings.open(extra_factors)
 
     def describe(self) -> None:
@@ -104,6 +110,18 @@ class Run:
         self.skipped[step] = reason
         say(f"Left out: {step}, because {reason}.")
 
+    def recut(self, classes: ClassMap, spatial: Validation) -> ClassMap:
+        """Return the classes by ``landslide_shares``, and show them; without those, as they are."""
+        shares, name = self.settings.landslide_shares, classes.surface.name
+        if not shares or "tables/caught.csv" in self.files:
+            return classes
+        classes = classes_by_landslides(classes.surface, spatial, shares)
+        caption = "The classes that are written, cut to catch set shares of unseen landslides."
+        self.figure(plot_classes({name: classes}), "map_by_landslides", caption)
+        caption = "The landslides that each class catches, with limits from the other folds"
+        self.table(caught_in_folds(spatial, name, shares), "caught", caption)
+        return classes
+
     def finish(
         self,
         classes: ClassMap,
@@ -128,6 +146,7 @@ class Run:
         winner
             If the mapped model was picked by its spatial AUC: that AUC with the cost of picking.
         """
+        classes = self.recut(classes, spatial)
         study, summary = classes.surface.study, spatial.summary()
         if study.units.weights is not None:
             sizes = area_alone(study, spatial)
@@ -154,6 +173,11 @@ class Run:
                 (staging / name).parent.mkdir(exist_ok=True)
                 (staging / name).write_bytes(content)
             write_maps(staging, classes, surfaces or {})
+            added = (terrain_at_scales(self.study) | self._added).items()
+            try:
+                store_model(staging, classes, {n: e for n, e in added if n in study.factors})
+            except InputError as error:
+                self.skip("the model for `lsmlib apply`", str(error))
             records.write_json(staging / "metrics.json", metrics)
             record = records.provenance(self.parameters, study.inputs)
             records.write_json(staging / "provenance.json", record)

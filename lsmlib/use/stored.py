@@ -1,0 +1,168 @@
+"""The folder ``model/`` of a run: all that it takes to make the mapped model again."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from lsmlib.core.errors import InputError
+from lsmlib.core.factor import Factor
+from lsmlib.core.study import MAPPED, Study
+from lsmlib.maps.levels import ClassMap
+from lsmlib.models.base import ORIGINS, fit_models, susceptibility
+from lsmlib.sampling.samples import Samples
+from lsmlib.use.recipes import as_numbers, as_table, describe, rebuild
+
+FORMAT, CHECKED_ROWS, TOLERANCE = 1, 2000, 1e-4
+SETTINGS, TRAINING = "model/model.json", "model/training.npz"
+_LEVELS = ("cell", "x", "y", "group", "zone", "year")
+
+
+class Record(BaseModel):
+    """The contents of ``model.json``. The guide says what each key means."""
+
+    format: Literal[1]
+    name: str
+    study: str
+    synthetic: bool
+    model: Any
+    member: str | None
+    factors: dict[str, Factor]
+    classes_seen: dict[str, list[str]]
+    added_factors: dict[str, dict[str, Any]]
+    units: Literal["cells", "units", "rows"]
+    cell_size: float | None
+    crs: str
+    layout: str
+    zones: list[str]
+    zone_centres: list[tuple[float, float]]
+    class_breaks: list[list[float]]
+    training_sha256: str
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRun:
+    """A run's record, its training samples, and its model, fitted again and checked."""
+
+    record: Record
+    samples: Samples
+    model: Any
+
+
+def store_model(folder: Path, classes: ClassMap, added: dict[str, dict[str, Any]]) -> None:
+    """Write the model behind a map. ``added`` holds the entries that it added to the study file."""
+    surface, study = classes.surface, classes.surface.study
+    if surface.model is None or surface.model not in ORIGINS:
+        raise InputError("the map does not come from `fit_models` and `predict_maps`")
+    model, samples, member = ORIGINS[surface.model]
+    description, (X, y) = describe(model), samples
+    if not (set(_LEVELS) <= set(X.index.names) and set(X) <= set(study.factors)):
+        raise InputError("its samples do not come from `draw_samples`")
+    arrays: dict[str, Any] = {name: X.index.get_level_values(name) for name in _LEVELS}
+    arrays |= {f"factor_{k}": as_numbers(X[name]) for k, name in enumerate(X)}
+    (folder / TRAINING).parent.mkdir()
+    check = susceptibility(surface.model, _checked(X))
+    np.savez_compressed(folder / TRAINING, **arrays, landslide=y, index=check)
+    by_zone = len(classes.breaks) > 1 or any(
+        f'"step": "{step}"' in json.dumps(description) for step in ("ByZone", "AddZone")
+    )
+    record = Record(
+        format=1,
+        name=surface.name,
+        study=study.name,
+        synthetic=study.synthetic,
+        model=description,
+        member=member,
+        factors={name: study.factors[name] for name in X},
+        classes_seen={n: classes_of(study, n) for n in X if study.factors[n].categories},
+        added_factors=added,
+        units=study.units.noun,  # type: ignore[arg-type]
+        cell_size=cell_size_of(study),
+        crs=study.crs.to_wkt(),
+        layout=layout_of(study),
+        zones=list(study.zone_names) * by_zone,
+        zone_centres=list(study.zone_centres) * by_zone,
+        class_breaks=classes.breaks.clip(-1e30, 1e30).tolist(),
+        training_sha256=_digest(folder / TRAINING),
+    )
+    (folder / SETTINGS).write_text(record.model_dump_json(indent=1) + "\n", "utf-8")
+
+
+def read_record(folder: Path) -> Record:
+    """Return a run's record, or say why the folder holds none."""
+    if not (folder / SETTINGS).is_file():
+        is_run = (folder / "provenance.json").is_file()
+        why = "its run stored no model: run it again" if is_run else "it is not a run's folder"
+        raise InputError(f"{folder} lacks {SETTINGS}, so {why}.")
+    try:
+        given = json.loads((folder / SETTINGS).read_bytes())
+        if given["format"] > FORMAT:
+            raise InputError(f"{folder} has format {given['format']}, from a later lsmlib. Update.")
+        return Record.model_validate(given)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        key = f" at {error.errors()[0]['loc'][0]!r}" if isinstance(error, ValidationError) else ""
+        raise _damaged(folder, f"{SETTINGS} cannot be read{key}") from None
+
+
+def restore_run(folder: Path, record: Record) -> StoredRun:
+    """Fit a run's model again, and see that it gives the stored predictions."""
+    if not (folder / TRAINING).is_file() or _digest(folder / TRAINING) != record.training_sha256:
+        raise _damaged(folder, f"{TRAINING} is missing or changed")
+    try:
+        with np.load(folder / TRAINING, allow_pickle=False) as arrays:
+            index = pd.MultiIndex.from_arrays([arrays[name] for name in _LEVELS], names=_LEVELS)
+            columns = {name: arrays[f"factor_{k}"] for k, name in enumerate(record.factors)}
+            samples = Samples(as_table(columns, record.factors, index), arrays["landslide"])
+            expected = arrays["index"]
+        recipe = {"(model)": rebuild(record.model, record.factors)}
+        model = fit_models(recipe, samples)[record.member or "(model)"]
+        apart = np.abs(susceptibility(model, _checked(samples.X)) - expected).max()
+    except (ValueError, KeyError, TypeError, AttributeError, BadZipFile) as error:
+        raise _damaged(folder, f"{SETTINGS} describes no model of lsmlib's ({error})") from None
+    if not apart <= TOLERANCE:
+        raise InputError(
+            f"{folder}: fitted again, the model's index differs from the run's by {apart:.2g}. Its "
+            "settings were changed, or packages differ from those in its provenance.json. Install "
+            "those, or make a new run."
+        )
+    return StoredRun(record, samples, model)
+
+
+def classes_of(study: Study, name: str) -> list[str]:
+    """Return the classes of a factor that occur on mapped ground."""
+    found = (np.unique(study.layers[name][w][study.status[w] == MAPPED]) for w in study.windows())
+    codes = np.unique(np.concatenate(list(found))).astype(int)
+    return [study.factors[name].categories[code] for code in codes]
+
+
+def cell_size_of(study: Study) -> float | None:
+    """Return the size of the cells from which factors were read, if any were."""
+    on_cells = any(factor.source != "column" for factor in study.factors.values())
+    return study.units.raster.cell_size if study.units.raster and on_cells else None
+
+
+def layout_of(study: Study) -> str:
+    """Return a hash that two studies share if their units have the same places and order."""
+    count = int(np.prod(study.shape))
+    places = study.coordinates(np.array([0, count - 1]) if study.grid else np.arange(count))
+    return hashlib.sha256(f"{study.shape}{places.round(1).tolist()}".encode()).hexdigest()
+
+
+def _checked(X: pd.DataFrame) -> pd.DataFrame:
+    return X.iloc[:: max(1, len(X) // CHECKED_ROWS)]
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _damaged(folder: Path, cause: str) -> InputError:
+    return InputError(f"{folder} is damaged or foreign: {cause}. Copy the run's folder again.")

@@ -1,0 +1,175 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import rasterio
+import yaml
+
+import lsmlib as lsm
+from lsmlib.use.stored import read_record, restore_run, store_model
+
+RELEASED = Path(__file__).parent / "format_1"
+
+
+def command(*words):
+    start = [sys.executable, "-m", "lsmlib"]
+    done = subprocess.run([*start, *map(str, words)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout
+
+
+def read(path):
+    with rasterio.open(path) as raster:
+        return raster.read(1)
+
+
+def stored(study, folder, model=None):
+    model = model or lsm.pipeline(lsm.Balance(), lsm.Encode(scale=True), lsm.Logistic())
+    models = lsm.fit_models({"plain": model}, lsm.draw_samples(study, 1500))
+    classes = lsm.natural_classes(lsm.predict_maps(models, study)["plain"])
+    lsm.write_maps(folder, classes)
+    store_model(folder, classes, {})
+    return folder
+
+
+@pytest.fixture(scope="module")
+def run(study, tmp_path_factory):
+    return stored(study, tmp_path_factory.mktemp("run"))
+
+
+def changed(path, **factors):
+    study = yaml.safe_load(path.read_text())
+    study["factors"] = {k: v for k, v in (study["factors"] | factors).items() if v}
+    path.write_text(yaml.safe_dump(study))
+    return path
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("chapter", [*lsm.PAPERS, "compare"], ids="{}-covering".format)
+def test_a_copied_run_gives_back_its_map_in_a_new_process(chapter, planted, tmp_path):
+    quick = "-p", "background", 2000, "-p", "folds", 2, "-p", "repeats", 1
+    command("run", chapter, "--study", planted(), "--out", tmp_path / "run", *quick)
+    copy = shutil.move(tmp_path / "run", tmp_path / "copy")
+    command("apply", copy, "--study", planted(inventory=None), "--out", tmp_path / "again")
+    for name in ("susceptibility.tif", "classes.tif"):
+        np.testing.assert_array_equal(read(tmp_path / "again" / name), read(copy / name))
+
+
+def test_a_run_of_format_1_still_opens(planted, tmp_path):
+    run = restore_run(RELEASED, read_record(RELEASED))
+    assert len(run.samples) == 1900 and list(run.samples.X)[:2] == ["slope", "aspect"]
+    sheet = lsm.apply_run(RELEASED, planted(seed=1, cell_size=30.5), tmp_path)
+    assert sheet.metrics["auc"] > 0.7
+
+
+def test_another_district_is_scored_and_not_flattered(run, planted, tmp_path):
+    sheet = lsm.apply_run(run, planted(seed=1), tmp_path / "other")
+    assert sheet.metrics["auc"] > sheet.metrics["auc_slope_alone"] > 0.6
+    assert np.nanmean(read(tmp_path / "other/applicability.tif")) > 0.8
+    assert "fitted on 400 of these" in str(lsm.apply_run(run, planted(), tmp_path / "own"))
+
+
+def test_a_scenario_writes_its_change(run, planted, tmp_path):
+    path = planted(inventory=None)
+    with rasterio.open(path.parent / "rock.tif", "r+") as raster:
+        rock = raster.read(1)
+        raster.write(np.full_like(rock, 2), 1)
+    table = lsm.apply_run(run, path, tmp_path).tables["change"]
+    change, before, after = map(
+        read, (tmp_path / "change.tif", run / "classes.tif", tmp_path / "classes.tif")
+    )
+    assert (change[rock == 2] == 0).all() and (change[rock != 2] > 0).all()
+    assert table.to_numpy() == pytest.approx(pd.crosstab(before.ravel(), after.ravel()) * 900e-6)
+    assert (read(tmp_path / "class_change.tif") == after.astype(int) - before).all()
+
+
+def test_unlabelled_points_get_their_cells_index(run, study, tmp_path):
+    X = lsm.draw_samples(study, 30).background.X
+    X = X[X["rock"] != "1"].reset_index()
+    X.to_csv(tmp_path / "points.csv")
+    factors = {n: {"column": n, "unit": f.unit} for n, f in study.factors.items()}
+    factors["rock"]["categorical"] = factors["aspect"]["circular"] = True
+    entries = {"samples": {"path": "points.csv", "crs": "EPSG:32648"}, "factors": factors}
+    (tmp_path / "study.yml").write_text(yaml.safe_dump(entries))
+    lsm.apply_run(run, tmp_path / "study.yml", tmp_path / "out")
+    found = gpd.read_file(tmp_path / "out/susceptibility.gpkg")["susceptibility"]
+    assert found.to_numpy() == pytest.approx(read(run / "susceptibility.tif").flat[X["cell"]])
+
+
+def test_slope_units_and_a_users_own_model(planted, tmp_path):
+    from sklearn.naive_bayes import GaussianNB
+
+    study = lsm.open_study(planted(units="slope"))
+    run = stored(study, tmp_path / "run", lsm.pipeline(lsm.Encode(), GaussianNB()))
+    sheet = lsm.apply_run(run, planted(units="slope", inventory=None), tmp_path / "out")
+    assert np.trace(sheet.tables["change"]) == pytest.approx(4.2 * 4.5)
+    with pytest.raises(lsm.InputError, match="fitted on units, and this study has cells"):
+        lsm.apply_run(run, planted(), tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("factors", "message"),
+    [
+        ({"drift": None}, "needs the factor 'drift', which is missing"),
+        ({"rock": {"raster": "rock.tif", "categorical": False}}, "continuous, and the model's was"),
+        ({"rock": {"raster": "rock.tif", "names": {3: "shale"}}}, "never met: shale"),
+        ({"slope": {"terrain": "slope", "unit": "%"}}, "has the unit '%', and the model's had"),
+        ({"slope": {"terrain": "slope", "radius": 90}}, "`radius` or `area` of 90"),
+    ],
+)
+def test_factors_that_differ_are_named(run, planted, tmp_path, factors, message):
+    with pytest.raises(lsm.InputError, match=message):
+        lsm.apply_run(run, changed(planted(), **factors), tmp_path)
+
+
+def test_other_cells_and_the_runs_own_folder_are_refused(run, planted, tmp_path):
+    with pytest.raises(lsm.InputError, match="cell size is 60 m, and the model's was 30 m"):
+        lsm.apply_run(run, planted(cell_size=60), tmp_path)
+    with pytest.raises(lsm.InputError, match=r"Move that away|is an input"):
+        lsm.apply_run(run, planted(), run)
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "message"),
+    [
+        ("model/model.json", None, "not a run's folder"),
+        ("model/model.json", lambda b: b[:200], "model.json cannot be read"),
+        ("model/model.json", lambda b: json.dumps([1]).encode(), "damaged or foreign"),
+        ("model/model.json", lambda b: b.replace(b'"format": 1', b'"format": 2'), "later lsmlib"),
+        ("model/model.json", lambda b: b.replace(b"Logistic", b"os.system"), "describes no model"),
+        ("model/model.json", lambda b: b.replace(b'"C": 1', b'"C": 0.01'), "index differs"),
+        ("model/training.npz", lambda b: b[:-9], "training.npz is missing or changed"),
+        ("susceptibility.tif", None, "susceptibility.tif is missing or damaged"),
+    ],
+)
+def test_a_damaged_run_is_named(run, planted, tmp_path, name, spoil, message):
+    file = shutil.copytree(run, tmp_path / "run") / name
+    file.write_bytes(spoil(file.read_bytes())) if spoil else file.unlink()
+    with pytest.raises(lsm.InputError, match=message):
+        lsm.apply_run(tmp_path / "run", planted(), tmp_path / "out")
+
+
+def test_a_varied_study_keeps_all_that_is_not_changed(planted, tmp_path):
+    path = planted(units={"slope": {"min_area": 90_000}})
+    late = {"where": {"year": {"min": 2005}}}
+    varied = lsm.vary_study(path, tmp_path / "late.yml", inventory=late, factors={"noise": None})
+    whole, part = lsm.open_study(path), lsm.open_study(varied)
+    assert set(whole.factors) - set(part.factors) == {"noise", "noise spread"}
+    assert (part.cells, len(part.landslides)) == (whole.cells, sum(whole.landslides["year"] > 2004))
+
+
+def test_names_rename_the_classes_of_an_attribute_table(run, planted):
+    path = planted()
+    merged = {
+        "raster": str(run / "classes.tif"),
+        "names": {"Very High": "high"},
+        "independent": True,
+    }
+    factor = lsm.open_study(changed(path, old=merged)).factors["old"]
+    assert factor.categories == ("very low", "low", "moderate", "high")
