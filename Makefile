@@ -14,7 +14,7 @@ test: $(WITH)-test
 	$(BIN)/mypy
 	$(BIN)/python tests/small_notebooks.py _build/small
 	$(BIN)/pytest -n 2 --dist loadscope -m "not matrix and not site" --nbval --nbval-current-env \
-		--ignore tests/book/test_site.py _build/small chapters/*/audit.ipynb tests lsmlib
+		_build/small chapters/*/audit.ipynb tests lsmlib
 
 setup: $(WITH)-library
 
@@ -30,10 +30,10 @@ verdicts: $(WITH)-library
 
 # Every notebook on every real data set. ONLY=covering runs each of either at least once.
 matrix: $(WITH)-test
-	$(BIN)/pytest -n 2 -m matrix -k "$(ONLY)" --ignore tests/book/test_site.py tests
+	$(BIN)/pytest -n 2 -m matrix -k "$(ONLY)" tests
 
 site-test: $(WITH)-test $(WITH)-site
-	$(BIN)/pytest -m site tests/book/test_site.py
+	$(BIN)/pytest -n 2 -m site tests/book tests/planning
 
 lock:
 	uv pip compile --universal --python-version 3.11 --all-extras --no-header --no-annotate \

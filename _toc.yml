@@ -11,6 +11,7 @@ parts:
       - file: chapters/compare/units
   - caption: Using a map
     chapters:
+      - file: chapters/use/planning
       - file: chapters/use/moving
       - file: chapters/use/scoring
   - caption: The five papers
@@ -50,6 +51,7 @@ parts:
       - file: chapters/guide/units
       - file: chapters/guide/parameters
       - file: chapters/guide/outputs
+      - file: chapters/guide/planning
       - file: chapters/guide/using
       - file: chapters/guide/batches
       - file: chapters/guide/datasets

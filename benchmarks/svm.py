@@ -1,11 +1,11 @@
 """The Wushan paper's support vector machine on every cell of its twin."""
 
 import numpy as np
+from lsmlib.kernels.rows import distinct_rows
 
 import lsmlib as lsm
 from benchmarks.inputs import model_inputs, twin
 from benchmarks.measure import Result, agreement, by_window, speed, timed
-from lsmlib.kernels.rows import distinct_rows
 
 
 def run(cells: int | None) -> Result:

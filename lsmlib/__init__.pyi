@@ -7,6 +7,7 @@ from .core.grid import Grid
 from .core.published import published_table
 from .core.study import Study
 from .factors.hydrology import flow_accumulation, spi, sti, twi
+from .factors.reach import reach
 from .factors.terrain import aspect, curvature, plan_curvature, profile_curvature
 from .factors.terrain import relief, roughness, slope, tpi
 from .maps.files import write_maps
@@ -92,7 +93,8 @@ __all__ = [  # noqa: RUF022
     "plot_layers", "plot_matrix", "plot_rankings", "plot_reliability", "plot_responses",
     "plot_shap", "plot_smoothing", "plot_study", "plot_surfaces", "plot_zones", "predict_maps",
     "profile_curvature", "published_table", "quantile_breaks", "rank_stability", "reliability",
-    "relief", "response_curves", "risk_detector", "road_factor", "roc_area", "roc_curves",
+    "reach", "relief",
+    "response_curves", "risk_detector", "road_factor", "roc_area", "roc_curves",
     "roughness", "say", "score_map", "score_models", "selected_factors", "shap_values",
     "show_explorer", "show_figure", "show_steps", "show_summary", "show_table", "slope",
     "slope_factor", "slope_units", "spatial_resamples", "spi", "split", "split_by_year",

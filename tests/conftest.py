@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import matplotlib
 import numpy as np
@@ -66,3 +67,38 @@ def study(planted):
 @pytest.fixture(scope="session")
 def samples(study):
     return lsm.draw_samples(study, 4000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "put Chromium on the PATH"
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Open pages that fail their test if anything goes wrong, or if they ask for the network."""
+    pages, faults = [], []
+
+    def note(request):
+        if request.url.startswith("http") and not request.url.startswith("http://127.0.0.1:"):
+            faults.append(request.url)
+
+    def open_(**device):
+        pages.append(page := browser.new_page(**device))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("requestfailed", lambda request: faults.append(request.url[:200]))
+        page.on("request", note)
+        return page
+
+    yield open_
+    for page in pages:
+        page.close()
+    assert not faults

@@ -1,5 +1,8 @@
 """An array on disk that is read in parts."""
 
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +28,13 @@ class Layer:
     def take(self, cells: ArrayLike) -> NDArray:
         """Read the values of the numbered cells."""
         return np.asarray(np.load(self.path, mmap_mode="r")).reshape(-1).take(np.asarray(cells))
+
+
+def scratch_layer() -> Layer:
+    """Return a layer that is yet to be written, and whose file goes when it does."""
+    folder = Path(tempfile.mkdtemp(prefix="lsmlib-"))
+    weakref.finalize(layer := Layer(folder / "values.npy"), shutil.rmtree, folder, True)
+    return layer
 
 
 def append_to_layer(path: Path, shape: tuple[int, ...], part: NDArray) -> Layer:

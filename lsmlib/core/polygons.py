@@ -31,8 +31,9 @@ class Polygons(Units):
 
     def store(self, shapes: NDArray, areas: NDArray, rows: NDArray) -> None:
         """Keep the shapes in metres, their mapped areas, and their rows in `given`."""
-        _, vertices, offsets = shapely.to_ragged_array([*shapes, shapely.MultiPolygon()])
-        np.savez(self.folder / "units.npz", vertices, *offsets, areas=areas, rows=rows)
+        parts = shapely.to_wkb(shapes)
+        ends, packed = np.cumsum(list(map(len, parts))), np.frombuffer(b"".join(parts), np.uint8)
+        np.savez(self.folder / "units.npz", packed=packed, ends=ends, areas=areas, rows=rows)
 
     @property
     def given(self) -> Path:
@@ -47,9 +48,8 @@ class Polygons(Units):
     @cached_property
     def shapes(self) -> NDArray:
         """The valid polygons in the study's own system. One without a shape is empty."""
-        vertices, *offsets = (self._stored[f"arr_{k}"] for k in range(4))
-        kind = shapely.GeometryType.MULTIPOLYGON
-        return shapely.from_ragged_array(kind, vertices, offsets)[:-1]
+        parts = np.split(self._stored["packed"], self._stored["ends"][:-1])
+        return shapely.from_wkb([part.tobytes() for part in parts])
 
     @property
     def labels(self) -> Layer:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pyproj import CRS
 
+from lsmlib.core.context import Context
 from lsmlib.core.factor import Factor
 from lsmlib.core.grid import WINDOW_CELLS, Grid
 from lsmlib.core.layer import Layer
@@ -64,6 +65,8 @@ class Study:
         How the files were read, where a user should know.
     inputs, files
         SHA-256 of each input file, by its name relative to the study file; and their paths.
+    context
+        The credit, the angle of reach, the exposure layers and the districts.
     """
 
     name: str
@@ -91,6 +94,7 @@ class Study:
     notes: list[str] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
+    context: Context = field(default_factory=Context)
 
     def __repr__(self) -> str:
         counts = f"{self.cells:,} cells, {len(self.landslides):,} landslides"

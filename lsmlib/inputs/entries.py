@@ -213,6 +213,13 @@ class Zones(Source):
     names: dict[str, str] = {}
 
 
+class Labelled(Source):
+    """Features, and the column of their names."""
+
+    keeps_key = True
+    column: str | None = None
+
+
 class UnitFile(Source):
     """Polygons that are the mapping units."""
 
@@ -326,6 +333,19 @@ class StudyFile(Entry):
     rain: Rain | None = None
     truth: Source | None = None
     factors: dict[str, FactorEntry] = {}
+    exposure: Annotated[dict[str, Labelled], Field(max_length=20)] = {}
+    districts: Labelled | None = None
+    reach_angle: Annotated[float, Field(ge=1, le=60)] | None = None
+    credit: str = ""
+
+    @field_validator("exposure", mode="before")
+    @classmethod
+    def _named_layers(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or "path" in given:
+            raise ValueError("give each layer a name, as {villages: villages.gpkg}.")
+        if len({name.strip().lower() for name in given} - {""}) < len(given):
+            raise ValueError("each layer needs a name of its own, whatever its case.")
+        return given
 
     @field_validator("units", mode="wrap")
     @classmethod

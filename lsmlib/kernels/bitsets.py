@@ -62,13 +62,14 @@ class Layout(NamedTuple):
     tree_starts: NDArray
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
+def address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
     """Point to the ``index``-th run of ``vector``'s size in a contiguous array."""
     data = context.make_array(kind)(context, builder, array).data
     return builder.gep(builder.bitcast(data, vector.as_pointer()), [index])
 
 
-def _repeat(builder: Any, value: Any, count: int) -> Any:
+def repeat(builder: Any, value: Any, count: int) -> Any:
+    """Return a vector of one value."""
     vector = ir.VectorType(value.type, count)(None)
     vector = builder.insert_element(vector, value, ir.IntType(32)(0))
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), count)(None))
@@ -81,7 +82,7 @@ def _split(_: Any, sets: Any, middle: Any, first: Any, end: Any, tests: Any, tes
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         def row(array: int, index: int) -> Any:
             kind = signature.args[array]
-            return _address(context, builder, kind, arguments[array], arguments[index], _SET)
+            return address(context, builder, kind, arguments[array], arguments[index], _SET)
 
         reached, beyond, right = (
             builder.load(row(*at), align=8) for at in [(0, 2), (0, 3), (4, 5)]
@@ -97,11 +98,11 @@ def _parity(_: Any, sets: Any, target: Any, members: Any, start: Any, stop: Any)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         def row(index: Any) -> Any:
-            return _address(context, builder, sets, arguments[0], index, _SET)
+            return address(context, builder, sets, arguments[0], index, _SET)
 
         total = cgutils.alloca_once_value(builder, _SET(None))
         with cgutils.for_range(builder, arguments[4], start=arguments[3]) as loop:
-            member = _address(context, builder, members, arguments[2], loop.index, ir.IntType(32))
+            member = address(context, builder, members, arguments[2], loop.index, ir.IntType(32))
             found = builder.load(row(builder.load(member)), align=8)
             builder.store(builder.xor(builder.load(total), found), total)
         builder.store(builder.load(total), row(arguments[1]), align=8)
@@ -115,8 +116,8 @@ def _above(_: Any, column: Any, word: Any, threshold: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), 64)
-        run = _address(context, builder, column, arguments[0], arguments[1], vector)
-        limit = _repeat(builder, arguments[2], 64)
+        run = address(context, builder, column, arguments[0], arguments[1], vector)
+        limit = repeat(builder, arguments[2], 64)
         above = builder.fcmp_ordered(">", builder.load(run, align=4), limit)
         return builder.bitcast(above, ir.IntType(64))
 
@@ -129,7 +130,7 @@ def _append_bits(_: Any, codes: Any, word: Any, bits: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.IntType(16), 64)
-        run = _address(context, builder, codes, arguments[0], arguments[1], vector)
+        run = address(context, builder, codes, arguments[0], arguments[1], vector)
         flags = builder.bitcast(arguments[2], ir.VectorType(ir.IntType(1), 64))
         old = builder.load(run, align=2)
         builder.store(builder.sub(builder.add(old, old), builder.sext(flags, vector)), run, align=2)

@@ -22,7 +22,7 @@ from lsmlib.core.study import MAPPED, Study
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface, surface_of
 from lsmlib.maps.trust import extrapolation_map
-from lsmlib.studies.outlines import read_polygons, write_polygons
+from lsmlib.studies.outlines import beside, read_polygons, write_polygons
 
 # The colour map of each kind of surface, and its range where that is fixed.
 STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
@@ -54,7 +54,7 @@ def write_maps(
     tags["SYNTHETIC"] = "yes: not a real place" if study.synthetic else "no"
     for name, surface in surfaces.items():
         write_raster(folder / f"{name}.tif", study, surface.layer.__getitem__, tags, (name, ""))
-        _write_style(folder / f"{name}.qml", *colour_scale(name, surface))
+        write_style(folder / f"{name}.qml", *colour_scale(name, surface))
     tags |= {f"CLASS_{k}": name for k, name in enumerate(classes.names, 1)}
     colours = dict(enumerate(map(tuple, (255 * classes.colours).round().astype(int).tolist()), 1))
     colours[0] = (0, 0, 0, 0)
@@ -147,28 +147,20 @@ def _write_features(path: Path, classes: ClassMap, surfaces: Mapping[str, Surfac
 
 
 def write_features(path: Path, study: Study, table: pd.DataFrame, notes: Mapping[str, str]) -> None:
-    """Write a table by unit: as points, or beside the attributes of all the polygons as given.
-
-    An attribute that has the name of one of the table's columns gets the ending ``_given``.
-    """
+    """Write a table by unit: as points, or beside the attributes of all the polygons as given."""
     if not isinstance(units := study.units, Polygons):
         points = gpd.points_from_xy(*study.coordinates(table.index.to_numpy()).T, crs=study.crs)
         frame = gpd.GeoDataFrame(table.assign(row=table.index + 1), geometry=points)
         frame.to_file(path, index=False, metadata=dict(notes))
         return
     own, shapes, crs = read_polygons(units.given)
-    for name in [name for name in own if name.lower() in map(str.lower, table)]:
-        new = f"{name}_given"
-        while new.lower() in map(str.lower, own):
-            new += "_"
-        own = own.rename(columns={name: new})
     # These kinds can be empty, as they are where a polygon is not mapped.
     kinds = {
         n: {"i": "Int32", "u": "Int32", "b": "boolean"}.get(t.kind, t)
         for n, t in table.dtypes.items()
     }
     whole = table.astype(kinds)
-    write_polygons(path, own.join(whole.set_axis(units.rows[table.index])), shapes, crs, **notes)
+    write_polygons(path, beside(own, whole.set_axis(units.rows[table.index])), shapes, crs, **notes)
 
 
 def _write_class_names(path: Path, names: tuple[str, ...]) -> None:
@@ -187,7 +179,8 @@ def _write_class_style(path: Path, classes: ClassMap) -> None:
     ElementTree(root).write(path)
 
 
-def _write_style(path: Path, colours: str, low: float, high: float) -> None:
+def write_style(path: Path, colours: str, low: float, high: float) -> None:
+    """Write the colours that QGIS gives a raster of the same name."""
     root, renderer = _qgis_renderer("singlebandpseudocolor")
     renderer.attrib |= {"classificationMin": str(low), "classificationMax": str(high)}
     shader = SubElement(renderer, "rastershader")

@@ -56,6 +56,11 @@ class ClassMap:
         """Return the classes at the samples' cells."""
         return self._classify(self.surface.at(samples), level(samples.X, "zone"))
 
+    def take(self, cells: NDArray) -> NDArray:
+        """Return the classes of the numbered cells."""
+        zones = self.surface.study.zones
+        return self._classify(self.surface.layer.take(cells), zones.take(cells) if zones else None)
+
     @cached_property
     def cells(self) -> NDArray:
         """The number of mapped cells or rows, by zone and class."""

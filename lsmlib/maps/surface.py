@@ -1,19 +1,15 @@
 """Maps of one value a cell, computed window by window."""
 
-import shutil
-import tempfile
-import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lsmlib.core.layer import Layer, append_to_layer
+from lsmlib.core.layer import Layer, append_to_layer, scratch_layer
 from lsmlib.core.parallel import run_tasks
 from lsmlib.core.study import MAPPED, Study
 from lsmlib.models.base import susceptibility
@@ -84,12 +80,14 @@ def compute_surfaces(
     shared: Any,
     study: Study,
     scheduler: str | None = None,
+    names: list[str] | None = None,
 ) -> dict[str, Surface]:
-    """Map each array that ``function(shared, factors)`` returns for a window's factors."""
+    """Map each array that ``function(shared, factors)`` returns for a window's named factors."""
     windows = list(study.windows(CELLS_AT_ONCE))
+    read = replace(study, factors={name: study.factors[name] for name in names or study.factors})
     filled = [window for window in windows if (study.status[window] == MAPPED).any()]
     # A cluster's workers cannot read this machine's files, so they are sent the tables.
-    items = (_read(study, w) if scheduler else (study, w) for w in filled)
+    items = (_read(read, w) if scheduler else (read, w) for w in filled)
     results = run_tasks(
         _compute,
         (function, shared),
@@ -100,7 +98,10 @@ def compute_surfaces(
         scheduler=scheduler,
     )
     first = next(results)
-    results, surfaces = chain([first], results), {name: _blank(study, name) for name in first[1]}
+    results, surfaces = (
+        chain([first], results),
+        {name: Surface(study, name, scratch_layer()) for name in first[1]},
+    )
     for window in windows:
         places, found = next(results) if window in filled else ([], {})
         for name, surface in surfaces.items():
@@ -113,7 +114,7 @@ def compute_surfaces(
 
 def surface_of(study: Study, name: str, values: Callable[[slice], NDArray]) -> Surface:
     """Map what ``values`` returns for each window."""
-    surface = _blank(study, name)
+    surface = Surface(study, name, scratch_layer())
     for window in study.windows():
         part = np.where(study.status[window] == MAPPED, values(window), np.nan)
         append_to_layer(surface.layer.path, study.shape, part.astype(np.float32))
@@ -126,13 +127,6 @@ def _times(weights: NDArray | None) -> NDArray | None:
         return None
     marks = np.cumsum(weights) * max(200_000, 20 * len(weights)) / weights.sum()
     return np.diff(marks.round().astype(int), prepend=0).clip(1)
-
-
-def _blank(study: Study, name: str) -> Surface:
-    folder = Path(tempfile.mkdtemp(prefix="lsmlib-"))
-    surface = Surface(study, name, Layer(folder / "values.npy"))
-    weakref.finalize(surface.layer, shutil.rmtree, folder, ignore_errors=True)
-    return surface
 
 
 def _read(study: Study, window: slice) -> tuple[NDArray, pd.DataFrame]:

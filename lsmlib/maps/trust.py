@@ -11,12 +11,14 @@ from scipy.spatial.distance import pdist
 from lsmlib.core.estimator import Step
 from lsmlib.core.parallel import run_tasks
 from lsmlib.core.study import Study
+from lsmlib.kernels.nearest import NearestRows
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface, compute_surfaces, surface_of
 from lsmlib.models.base import fit_models, susceptibility
 from lsmlib.sampling.encoding import Encode
 from lsmlib.sampling.samples import Samples
 from lsmlib.sampling.splits import inner_folds, spatial_blocks
+from lsmlib.scores.explain import permutation_importance
 from lsmlib.statistics.ranking import share_below
 
 
@@ -96,22 +98,29 @@ class Applicability(Step):
         self.encoding_ = Encode(scale=True).fit(X[used.index])
         self.weights_ = (used / used.max())[self.encoding_.sources_].to_numpy(np.float32)
         self.rows_ = self._place(X)
+        self.nearest_ = NearestRows(self.rows_)
         self.spacing_ = pdist(self.rows_[:: max(1, len(X) // 2000)]).mean()
         folds = inner_folds(X, y, "spatial", self.folds, self.seed)
-        found = np.concatenate([_nearest(self.rows_[b], self.rows_[a]) for a, b in folds])
+        found = np.concatenate(
+            [NearestRows(self.rows_[a]).distances(self.rows_[b]) for a, b in folds]
+        )
         first, third = np.quantile(found, [0.25, 0.75])
         self.threshold_ = float(found[found <= third + 1.5 * (third - first)].max() / self.spacing_)
 
     def dissimilarity(self, X: pd.DataFrame) -> NDArray:
         """Return each row's dissimilarity index."""
-        return _nearest(self._place(self._known_input(X, ())), self.rows_) / self.spacing_
+        return self.nearest_.distances(self._place(self._known_input(X, ()))) / self.spacing_
 
-    def maps(self, study: Study, scheduler: str | None = None) -> dict[str, Surface]:
+    def maps(
+        self, study: Study, scheduler: str | None = None, distances: bool = True
+    ) -> dict[str, Surface]:
         """Map the ``dissimilarity``, and the ``applicability``: 1 inside the area, 0 outside.
 
-        Ground that was not surveyed is outside, however like the training rows it is.
+        Ground that was not surveyed is outside, however like the training rows it is. Without
+        ``distances`` there is no dissimilarity, and the search is much shorter.
         """
-        found = compute_surfaces(_applicable, self, study, scheduler)
+        task, names = _applicable if distances else _inside, list(self.encoding_.factors_)
+        found = compute_surfaces(task, self, study, scheduler, names)
         if beyond := extrapolation_map(study):
             inside = found["applicability"].layer
             found["applicability"] = surface_of(
@@ -123,12 +132,15 @@ class Applicability(Step):
         return self.encoding_.transform(X).to_numpy() * self.weights_
 
 
-def _nearest(points: NDArray, rows: NDArray) -> NDArray:
-    """Find each point's nearest row by a matrix product, then measure the distance directly."""
-    halves = (rows**2).sum(axis=1) / 2
-    blocks = np.array_split(points, max(1, len(points) // 128))
-    nearest = np.concatenate([(halves - block @ rows.T).argmin(axis=1) for block in blocks])
-    return np.linalg.norm(points - rows[nearest], axis=1)
+def applicability_of(model: Any, samples: Samples) -> Applicability:
+    """Return the area of applicability of a fitted model, from its training samples."""
+    importance = permutation_importance(model, samples.thin(300, 600), 1)
+    return Applicability(importance).fit(*samples.thin(1000, 2000))
+
+
+def _inside(area: Applicability, table: pd.DataFrame) -> dict[str, NDArray]:
+    found = area.nearest_.distances(area._place(table), 0.999 * area.threshold_ * area.spacing_)
+    return {"applicability": found / area.spacing_ <= area.threshold_}
 
 
 def _applicable(area: Applicability, table: pd.DataFrame) -> dict[str, NDArray]:

@@ -40,6 +40,8 @@ class Canvas:
         The drawn cells in which landslides were sought, if not all. The others are hatched.
     heights, outlines
         The drawn cells' elevation, and the borders of polygons.
+    cells
+        The index that reads the drawn cells from a raster under the units.
     """
 
     part: Any
@@ -51,6 +53,7 @@ class Canvas:
     surveyed: NDArray | None = None
     heights: NDArray | None = None
     outlines: Sequence[NDArray] = ()
+    cells: Any = Ellipsis
 
     @classmethod
     def of(cls, study: Study, pixels: int = 900) -> Self:
@@ -85,7 +88,8 @@ class Canvas:
         shade = np.ones(status.shape) if heights is None else hillshade(heights, size)
         surveyed = study.surveyed[part] if study.surveyed else None
         outlines = _outlines(units.shapes) if isinstance(units, Polygons) else ()
-        return cls(part, status, shade, bounds, study.synthetic, None, surveyed, heights, outlines)
+        seen = surveyed, heights, outlines, cells
+        return cls(part, status, shade, bounds, study.synthetic, None, *seen)
 
     def panels(self, count: int, columns: int | None = None) -> tuple[Figure, list[Axes]]:
         """Return a figure with room for so many maps of this shape."""
@@ -122,17 +126,19 @@ class Canvas:
             beyond = (self.status == MAPPED) & ~self.surveyed
             place: dict[str, Any] = {"extent": (west, east, south, north), "origin": "upper"}
             axes.contourf(beyond, [0.5, 1.5], colors="none", hatches=[HATCH], **place)
-        axes.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], aspect=1)
-        axes.spines[:].set(visible=True, color="#bbbbbb")
-        self._furnish(axes)
+        self.frame(axes)
 
     def keys(self) -> list[Patch]:
         """Return the legend's key to the hatching, if there is any."""
         key = Patch(facecolor="none", hatch=HATCH, label="not surveyed: extrapolated")
         return [] if self.surveyed is None else [key]
 
-    def _furnish(self, axes: Axes) -> None:
-        width = self.bounds[2] - self.bounds[0]
+    def frame(self, axes: Axes) -> None:
+        """Set the map's limits, and add its scale bar and north."""
+        west, south, east, north = self.bounds
+        axes.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], aspect=1)
+        axes.spines[:].set(visible=True, color="#bbbbbb")
+        width = east - west
         power = 10 ** np.floor(np.log10(width / 4))
         length = power * max(step for step in (1, 2, 5) if step * power <= width / 4)
         label = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"

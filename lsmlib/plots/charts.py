@@ -121,3 +121,15 @@ def plot_reliability(table: pd.DataFrame) -> Figure:
     axes.set(xlabel="Susceptibility index", ylabel="Share of landslides, in balanced samples")
     axes.legend()
     return figure
+
+
+@styled
+def plot_years(years: pd.Series) -> Figure:
+    """Draw the number of landslides in each year."""
+    figure, (axes,) = panels(height=1.5, width=5.5)
+    counts = years.value_counts()
+    axes.bar(counts.index, counts, 0.8, edgecolor=COLOURS[0], linewidth=0.4)
+    axes.set(xlabel="Year", ylabel="Landslides")
+    axes.locator_params(integer=True)
+    axes.ticklabel_format(useOffset=False)
+    return figure

@@ -51,7 +51,7 @@ def plot_study(study: Study) -> Figure:
     if len(slides):
         keys.insert(0, _dots(axes, study.landslide_places(), "landslides", RED))
     if keys:
-        _legend(figure, keys)
+        add_legend(figure, keys)
     return figure
 
 
@@ -68,7 +68,7 @@ def plot_classes(maps: Mapping[str, ClassMap], landslides: Samples | None = None
     if landslides is not None and canvas.points is None:
         places = positions(landslides.landslides.X)
         keys += [[_dots(panel, places, "held-out landslides", "#00b0f0") for panel in axes][-1]]
-    _legend(figure, keys)
+    add_legend(figure, keys)
     return figure
 
 
@@ -88,7 +88,7 @@ def plot_surfaces(surfaces: Mapping[str, Surface]) -> Figure:
         else:
             figure.colorbar(scale, ax=panel, label=MEANINGS[kind], location="bottom", shrink=0.75)
     if keys := canvas.keys():
-        _legend(figure, keys)
+        add_legend(figure, keys)
     return figure
 
 
@@ -118,7 +118,7 @@ def plot_zones(study: Study) -> Figure:
     keys: list[Any] = _patches(study.zone_names, colours)
     if canvas.points is None:
         keys.append(_dots(axes, study.landslide_places(), "landslides", "black"))
-    _legend(figure, keys)
+    add_legend(figure, keys)
     return figure
 
 
@@ -134,7 +134,7 @@ def plot_folds(study: Study, validation: Validation) -> Figure:
         x, y = positions(rows.X).T
         axes.scatter(x, y, s=3, color=colour, linewidths=0)
     dots = _dots(axes, positions(validation.samples.landslides.X), "landslides", "black")
-    _legend(figure, [*_patches([f"fold {k + 1}" for k in range(len(folds))], colours), dots])
+    add_legend(figure, [*_patches([f"fold {k + 1}" for k in range(len(folds))], colours), dots])
     return figure
 
 
@@ -168,7 +168,8 @@ def _patches(names: Sequence[str], colours: NDArray) -> list[Patch]:
     return [Patch(facecolor=c, edgecolor="#999999", label=short(n, 24)) for n, c in pairs]
 
 
-def _legend(figure: Figure, keys: list[Any]) -> None:
+def add_legend(figure: Figure, keys: list[Any]) -> None:
+    """Put the keys under a figure, in as many rows as they need."""
     inches = sum(0.35 + 0.07 * len(key.get_label()) for key in keys)
     columns = -(-len(keys) // int(np.ceil(inches / figure.get_figwidth())))
     tight: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1.2}

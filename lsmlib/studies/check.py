@@ -28,6 +28,7 @@ class Check:
             f"Factors: {len(study.factors)}",
             *(f"  {name}: {_describe(factor)}" for name, factor in study.factors.items()),
             *(f"  {name} is left out: {reason}" for name, reason in study.left_out.items()),
+            *(f"Exposure: {name}" for name in study.context.exposure),
             *(f"Note: {text}" for text in study.notes),
             *(f"Caution: {text}" for text in inventory_cautions(study)),
         ]

@@ -73,7 +73,7 @@ def dataset_study(name: str) -> Path:
     """Return the study file of a real data set, made from :func:`dataset_files`."""
     files = dataset_files(name)
     digests = [source["sha256"] for source in _sources(name)]
-    study = {"name": name, **_REGISTRY[name]["study"]}
+    study = {"name": name, "credit": DATASETS[name].credit, **_REGISTRY[name]["study"]}
 
     def build(folder: Path) -> None:
         from lsmlib.studies.converters import convert

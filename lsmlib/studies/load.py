@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -104,6 +105,7 @@ def build_study(
 ) -> Study:
     """Read a study's files. What is its own goes into ``folder``."""
     # These bring in numba and scipy, which a study in the cache does not need.
+    from lsmlib.studies.context import read_context, site_of, with_angle
     from lsmlib.studies.raster_study import raster_study
     from lsmlib.studies.survey import survey
     from lsmlib.studies.table_study import table_study
@@ -111,9 +113,12 @@ def build_study(
 
     if file.samples:
         study = table_study(file, file.samples, problems, folder)
+        context = read_context(file, site_of(study), problems, folder)
+        problems.stop_if_any()
     else:
         found = survey(file, hashes, problems, folder)
         study = raster_study(file, found, folder, costly)
+        context = with_angle(found.context, study) if costly else found.context
         if file.units:
             study = unit_study(
                 file, found.own, found.ground.site, study, found.placed.spots, folder
@@ -121,4 +126,4 @@ def build_study(
     if not study.factors:
         constant = ", ".join(study.left_out)
         raise InputError(f"{study.name}: every factor is constant ({constant}). Add others.")
-    return study
+    return replace(study, context=context)

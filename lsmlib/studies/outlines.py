@@ -59,13 +59,39 @@ def burnt(shapes: NDArray, grid: Grid, touched: bool = False) -> Iterator[NDArra
         yield labels
 
 
+def beside(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """Join columns to a user's attributes. One of those with a taken name ends in ``_given``."""
+    for name in [name for name in own if name.lower() in map(str.lower, added)]:
+        new = f"{name}_given"
+        while new.lower() in map(str.lower, own):
+            new += "_"
+        own = own.rename(columns={name: new})
+    return own.join(added)
+
+
 def write_polygons(
-    path: Path, table: pd.DataFrame, shapes: NDArray, crs: CRS | None, **notes: str
+    path: Path,
+    table: pd.DataFrame,
+    shapes: NDArray,
+    crs: CRS | None,
+    layer: str | None = None,
+    **notes: str,
 ) -> None:
-    """Write polygons and their attributes as a GeoPackage."""
-    frame = table.reset_index(drop=True).assign(**{KEYS["GEOMETRY_NAME"]: shapes})
+    """Write features and their attributes as a layer of a GeoPackage."""
+    names: dict[str, str] = {}
+    for name in map(str, table.columns):  # A GeoPackage's names differ by more than case.
+        while not name or name.lower() in names:
+            name += "_"
+        names[name.lower()] = name
+    frame = table.set_axis(list(names.values()), axis=1).reset_index(drop=True)
+    frame = frame.assign(**{KEYS["GEOMETRY_NAME"]: shapes})
     gpd.GeoDataFrame(frame, geometry=KEYS["GEOMETRY_NAME"], crs=crs).to_file(
-        path, "GPKG", layer_options=KEYS, metadata=notes or None, promote_to_multi=False
+        path,
+        "GPKG",
+        layer=layer,
+        layer_options=KEYS,
+        metadata=notes or None,
+        promote_to_multi=False,
     )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pyproj import CRS
 
 from lsmlib.core.cache import use_if_whole
+from lsmlib.core.context import Context
 from lsmlib.core.factor import Factor
 from lsmlib.core.grid import Grid
 from lsmlib.core.layer import Layer
@@ -53,8 +54,9 @@ def save_study(study: Study, folder: Path) -> None:
         "layers": {name: address(layer) for name, layer in study.layers.items()},
         "rain": {year: address(layer) for year, layer in study.rain.items()},
         "zone_names": study.zone_names,
+        "context": asdict(study.context),
     }
-    (folder / "study.json").write_text(json.dumps(record))
+    (folder / "study.json").write_text(json.dumps(record, default=lambda path: path.name))
     for key in ("landslides", "footprints"):
         np.save(folder / f"{key}.npy", getattr(study, key).to_records(index=False))
     if study.points is not None:
@@ -76,6 +78,9 @@ def restore_study(folder: Path, inputs: dict[str, str], files: tuple[Path, ...])
     record = json.loads((folder / "study.json").read_text())
     record |= {key: record[key] and layer(record[key]) for key in _SINGLE_LAYERS}
     crs = CRS(record["crs"])
+    context = record["context"]
+    context["exposure"] = {name: folder / file for name, file in context["exposure"].items()}
+    context["districts"] = context["districts"] and folder / context["districts"]
     units: Units
     if not record["grid"]:
         units = Points(np.load(folder / "points.npy"))
@@ -94,4 +99,5 @@ def restore_study(folder: Path, inputs: dict[str, str], files: tuple[Path, ...])
         footprints=pd.DataFrame(np.load(folder / "footprints.npy")),
         inputs=inputs,
         files=files,
+        context=Context(**context),
     )

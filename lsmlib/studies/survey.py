@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lsmlib.core.context import Context
 from lsmlib.core.factor import Factor
 from lsmlib.factors.aligned import mask_layer
 from lsmlib.factors.recipes import Ground, Part, study_recipes
@@ -12,6 +13,7 @@ from lsmlib.factors.store import Hashes, Stored
 from lsmlib.inputs.entries import StudyFile, UnitFile
 from lsmlib.inputs.polygons import UnitFeatures, read_units
 from lsmlib.inputs.problems import Problems
+from lsmlib.studies.context import read_context
 from lsmlib.studies.coverage import CONSTANT, Coverage, find_coverage
 from lsmlib.studies.ground import lay_ground
 from lsmlib.studies.inventory import MIN_LANDSLIDES, Placed, place_landslides, too_few
@@ -34,6 +36,7 @@ class Survey:
     left_out: dict[str, str]
     notes: list[str]
     own: UnitFeatures | None
+    context: Context
 
 
 def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) -> Survey:
@@ -68,8 +71,9 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
             placed = place_landslides(records, ground.store.grid, coverage, dem)
             if file.to_fit and len(placed.landslides) < MIN_LANDSLIDES:
                 raise too_few(records.name, len(placed.landslides), placed.dropped)
+    context = ground and read_context(file, ground.site, problems, folder)
     problems.stop_if_any()
-    assert ground and records
+    assert ground and records and context
 
     factors = {
         name: plan.factor
@@ -84,7 +88,7 @@ def survey(file: StudyFile, hashes: Hashes, problems: Problems, folder: Path) ->
     notes = [*ground.notes, *records.notes, *(n for each in planned.values() for n in each.notes)]
     left_out = dict.fromkeys(constant, CONSTANT)
     notes = list(dict.fromkeys(notes))
-    return Survey(ground, factors, parts, coverage, placed, left_out, notes, units)
+    return Survey(ground, factors, parts, coverage, placed, left_out, notes, units, context)
 
 
 def _refuse_flattery(

@@ -57,8 +57,16 @@ def roads(land: Landscape, layer: Roads, places: NDArray) -> NDArray:
     river = nearest(land.rivers, grid.shape)
     spur = heights > ndimage.uniform_filter(heights, 5)
     toll = 1 + 30 * water + 2 * river + 4 * spur
+    starts, ends = routes(grid, heights, toll, places[: layer.count])
+    # Roads bridge a reservoir, but not the sea.
+    kept = ~(water.take(starts) & (not land.recipe.terrain.river))
+    return _join(grid, starts[kept], ends[kept])
+
+
+def routes(grid: Grid, heights: NDArray, toll: NDArray, places: NDArray) -> NDArray:
+    """Return the cells at which the links of such roads start, and those at which they end."""
     graph = _travel_costs(ndimage.gaussian_filter(heights, 0.7), toll, grid)
-    stops = grid.locate(*shapely.get_coordinates(places[: layer.count]).T)
+    stops = grid.locate(*shapely.get_coordinates(places).T)
     built, links = {stops[0]}, []
     # In batches that double, since a search of the whole grid for every place would be slow.
     for batch in np.split(stops, 2 ** np.arange(int(np.log2(len(stops))) + 1))[1:]:
@@ -69,10 +77,7 @@ def roads(land: Landscape, layer: Roads, places: NDArray) -> NDArray:
             while cell not in built:
                 built.add(cell)
                 links.append((cell, cell := previous[cell]))
-    starts, ends = np.transpose(links)
-    # Roads bridge a reservoir, but not the sea.
-    kept = ~(water.take(starts) & (not land.recipe.terrain.river))
-    return _join(grid, starts[kept], ends[kept])
+    return np.transpose(links)
 
 
 def traces(land: Landscape, name: str, layer: Traces) -> NDArray:

@@ -1,43 +1,21 @@
 """The built site, opened from its folder in a browser."""
 
 import re
-import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 pytestmark = pytest.mark.site
 ROOT = Path(__file__).parents[2]
 SITE = ROOT / "_build" / "html"
 PAGES = re.findall(r"(?:file|root): (\S+)", (ROOT / "_toc.yml").read_text("utf-8"))
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "put Chromium on the PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture
-def page(browser):
-    """A phone-sized page without a network, which fails its test if anything went wrong."""
-    context = browser.new_context(viewport={"width": 390, "height": 800}, offline=True)
-    page, faults = context.new_page(), []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("requestfailed", lambda request: faults.append(request.url[:200]))
-    page.on(
-        "request", lambda request: request.url.startswith("http") and faults.append(request.url)
-    )
-    yield page
-    context.close()
-    assert not faults
+def page(open_page):
+    return open_page(viewport={"width": 390, "height": 800})
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -79,13 +57,9 @@ def test_search_finds_a_page(page):
 
 
 @pytest.mark.real
-def test_the_map_draws_and_its_layers_switch(page):
-    page.goto((SITE / "chapters/compare/on-kaghan.html").as_uri())
+def test_the_live_map_reads_a_place(page):
+    page.goto((SITE / "chapters/use/planning.html").as_uri())
     frame = page.frame_locator("iframe")
-    picture = frame.locator(".bk-Canvas").first
-    picture.wait_for()
-    page.wait_for_timeout(1000)
-    before = picture.screenshot()
-    frame.get_by_label("uncertainty").check()
-    page.wait_for_timeout(1000)
-    assert picture.screenshot() != before
+    frame.locator("body[data-view]").wait_for()
+    frame.locator("canvas").click()
+    assert frame.locator("#place").inner_text().startswith("Class: ")

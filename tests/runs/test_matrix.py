@@ -78,5 +78,5 @@ def test_on_slope_units(chapter, kind, planted, tmp_path):
     units = geopandas.read_file(tmp_path / "out/susceptibility.gpkg")
     assert set(units.geom_type) == {"Polygon"} and units["class"].count() == metrics["cells"]
     assert units["landslides"].sum() == metrics["landslides"]["used"]
-    assert ("applicability" in units) == (chapter == "compare")
+    assert "applicability" in units and ("stability" in units) == (chapter == "compare")
     assert metrics["models"]["area alone"]["auc_spatial"] < 0.6

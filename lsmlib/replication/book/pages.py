@@ -1,5 +1,6 @@
 """The pages on real data, made from each chapter's ``method.ipynb``."""
 
+import base64
 import os
 import re
 from pathlib import Path
@@ -11,7 +12,7 @@ from papermill.parameterize import parameterize_notebook
 
 import lsmlib as lsm
 from lsmlib.replication.papers.registry import chapter_class
-from lsmlib.replication.runs.display import png_of
+from lsmlib.replication.runs.display import BRIEFING, png_of, show_html
 from lsmlib.studies.datasets import DATASETS, DataUnavailable, dataset_study
 
 ONE_RUN = (
@@ -79,3 +80,16 @@ def write_cover(path: Path) -> Path:
         classes = lsm.natural_classes(lsm.predict_maps(models, study)["lsmlib"])
         path.write_bytes(png_of(lsm.plot_classes({DATASETS["kaghan"].title: classes})))
     return path
+
+
+def show_handover(folder: Path) -> None:
+    """Show the planner's part of a run's report, and a link that holds its sheet."""
+    for cell in nbformat.read(folder / "report.ipynb", 4).cells:
+        for output in cell.get("outputs", []):
+            if BRIEFING in output.get("metadata", {}):
+                show_html(output.data["text/html"], output.data["text/plain"])
+    sheet = base64.b64encode((folder / "map.pdf").read_bytes()).decode()
+    link = (
+        f'<a download="map.pdf" href="data:application/pdf;base64,{sheet}">this run’s map.pdf</a>'
+    )
+    show_html(f"<p>Download {link}.</p>", "The sheet is map.pdf.")

@@ -11,12 +11,14 @@ from lsmlib.models.linear import Additive, Logistic, OneFactor
 from lsmlib.models.trees import BoostedTrees, Forest
 from lsmlib.replication.papers import base
 from lsmlib.replication.papers.entry import our_entry, terrain_at_scales
-from lsmlib.replication.papers.registry import PAPERS, paper
+from lsmlib.replication.papers.registry import PAPERS, chapter_class, paper
 from lsmlib.sampling.balance import Balance
 from lsmlib.sampling.encoding import Encode
 from lsmlib.scores.checks import slope_factor
 from lsmlib.screening.selector import Keep
 from lsmlib.screening.weights import ClassWeights
+
+ENTRY_TITLES = {name: chapter_class(name).title for name in PAPERS} | {"lsmlib": "our blend"}
 
 
 class Compare(base.Settings):

@@ -1,6 +1,7 @@
 """``lsmlib apply``: a run's model and class limits on another area, or on a scenario."""
 
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,15 @@ from lsmlib.core.study import Study
 from lsmlib.maps.files import read_index, write_maps
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface, predict_maps, surface_of
-from lsmlib.maps.trust import Applicability
+from lsmlib.maps.trust import applicability_of
+from lsmlib.planning.files import write_plan
+from lsmlib.planning.plan import Plan
 from lsmlib.plots.maps import plot_classes, plot_surfaces
+from lsmlib.replication.runs import wording
+from lsmlib.replication.runs.briefing import store
 from lsmlib.replication.runs.publish import check_folder
 from lsmlib.replication.runs.sheet import Sheet
 from lsmlib.sampling.samples import draw_samples, positions
-from lsmlib.scores.explain import permutation_importance
 from lsmlib.studies.inventory import MIN_LANDSLIDES
 from lsmlib.studies.target import load_target
 from lsmlib.use.matching import matched
@@ -48,14 +52,21 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Sheet:
     _score(sheet, classes, run)
     sheet.gaps()
     given = {"run": str(folder), "study": str(study), "training": record.training_sha256}
-    sheet.publish(out, area.name, given, lambda staging: write_maps(staging, classes, surfaces))
+    plan, model = Plan(classes, surfaces), f"the model {record.name}, fitted on {record.study}"
+    for sentence in wording.reach(plan):
+        sheet.say(sentence)
+
+    def write(staging: Path) -> None:
+        write_maps(staging, classes, surfaces)
+        notes = wording.sheet_notes(plan, model, date.today(), "The report has its scores.")
+        store(staging, write_plan(staging, plan, wording.title(area), notes).tables, {})
+
+    sheet.publish(out, area.name, given, write)
     return sheet
 
 
 def _applicability(sheet: Sheet, run: StoredRun, area: Study) -> dict[str, Surface]:
-    importance = permutation_importance(run.model, run.samples.thin(300, 600), 1)
-    found = Applicability(importance).fit(*run.samples.thin(1000, 2000))
-    surfaces = found.maps(replace(area, surveyed=None))
+    surfaces = applicability_of(run.model, run.samples).maps(replace(area, surveyed=None))
     sheet.metrics["share_not_applicable"] = outside = round(
         float(1 - surfaces["applicability"].values().mean()), 6
     )

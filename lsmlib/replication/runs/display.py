@@ -15,7 +15,7 @@ from lsmlib.core.study import Study
 from lsmlib.models.base import steps_of
 from lsmlib.plots.style import styled
 
-LONGEST_OPEN_TABLE = 16
+LONGEST_OPEN_TABLE, BRIEFING = 16, "lsmlib_briefing"
 
 
 def say(text: str) -> None:
@@ -130,6 +130,11 @@ def figure_html(png: bytes, caption: str) -> str:
 def show_html(html: str, text: str) -> None:
     """Show HTML, with a plain form for other readers."""
     display({"text/html": wrapped(html), "text/plain": text}, raw=True)
+
+
+def show_briefing(html: str, text: str) -> None:
+    """Show the planner's part, marked so that a report can open with it."""
+    display({"text/html": wrapped(html), "text/plain": text}, metadata={BRIEFING: True}, raw=True)
 
 
 def wrapped(html: str) -> str:

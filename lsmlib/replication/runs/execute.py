@@ -30,7 +30,9 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
         _name_folder(notebook, {**parameters, "output_dir": str(folder)})
         _drop_progress_bars(notebook)
         nbformat.write(notebook, staging / "report.ipynb")
-        (staging / "report.html").write_text(report_html(notebook, f"{name}: {chapter}"), "utf-8")
+        (staging / "report.html").write_text(
+            report_html(notebook, f"Landslide susceptibility: {name}"), "utf-8"
+        )
     return folder, json.loads((folder / "metrics.json").read_bytes())
 
 

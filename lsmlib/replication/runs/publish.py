@@ -13,7 +13,7 @@ from lsmlib.core.errors import InputError
 from lsmlib.inputs.files import SIDECARS, among
 
 WORK = ".lsmlib"
-USUAL = ("metrics.json", "provenance.json", "susceptibility.tif", "classes.tif")
+USUAL = ("metrics.json", "provenance.json", "susceptibility.tif", "classes.tif", "map.pdf")
 
 
 @contextmanager

@@ -8,6 +8,8 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
 
+from lsmlib.replication.runs.display import BRIEFING
+
 STYLE = """
 :root { color-scheme: light dark; }
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: auto; padding: 0 1rem; }
@@ -17,29 +19,33 @@ th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #8884
 tbody th { text-align: left; } summary { cursor: pointer; }
 pre, .math { overflow: auto hidden; } pre { background: #8881; padding: .5rem; font-size: .8rem; }
 .lsm-caption, summary { font-size: .9rem; opacity: .85; }
+.lsm-briefing h2 { font-size: 1.8em; line-height: 1.2; margin: .6em 0 .2em; }
+#record { break-before: page; border-top: 3px solid #888; margin-top: 3rem; padding-top: .5rem; }
+@page { size: A4; margin: 15mm; }
+@media print { :root { color-scheme: light; } table { font-size: 8.5pt; } }
 """
+RECORD = (
+    '<p id="record"><b>The method\'s record.</b> What follows is the notebook that made this map, '
+    "for those who check the work.</p>"
+)
 
 
 def report_html(notebook: NotebookNode, title: str) -> str:
-    """Return the page: cells tagged ``summary`` first, then the rest with their code folded."""
+    """Return the page: the planner's part, and then the notebook with its code folded."""
     markdown = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin, renderer=_equation)
-    first, rest = [], []
+    first, rest = list[str](), list[str]()
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            parts = [markdown.render(cell.source)]
-        else:
-            parts = [_output(output) for output in cell.get("outputs", [])]
-        tags = cell.metadata.get("tags", [])
-        if "summary" in tags:
-            first += parts
+            rest.append(markdown.render(cell.source))
         elif cell.cell_type == "code":
+            tags = cell.metadata.get("tags", [])
+            label = "Defaults of the parameters" if "parameters" in tags else "Code"
             code = f"<pre>{escape(cell.source)}</pre>"
-            if not any(tag.endswith("parameters") for tag in tags):
-                code = f"<details><summary>Code</summary>{code}</details>"
-            rest += [code, *parts]
-        else:
-            rest += parts
-    return page_html(title, "\n".join(first + rest))
+            folded = f"<details><summary>{label}</summary>{code}</details>"
+            rest.append(code if "injected-parameters" in tags else folded)
+            for output in cell.outputs:
+                (first if BRIEFING in output.get("metadata", {}) else rest).append(_output(output))
+    return page_html(title, "\n".join([*first, *[RECORD] * bool(first), *rest]))
 
 
 def page_html(title: str, body: str) -> str:

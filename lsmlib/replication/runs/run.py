@@ -14,9 +14,14 @@ from lsmlib.maps.catching import caught_in_folds, classes_by_landslides
 from lsmlib.maps.files import write_maps
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
+from lsmlib.maps.trust import applicability_of
+from lsmlib.models.base import ORIGINS
+from lsmlib.planning.evidence import agreement, class_summary, usual_checks
+from lsmlib.planning.plan import Plan
 from lsmlib.plots.maps import plot_classes, plot_study
 from lsmlib.replication.papers.entry import terrain_at_scales
-from lsmlib.replication.runs import display, records
+from lsmlib.replication.runs import display, records, wording
+from lsmlib.replication.runs.briefing import Briefing
 from lsmlib.replication.runs.display import (
     extrapolation_statement,
     listing,
@@ -130,8 +135,10 @@ class Run:
         selected: Sequence[str] | None,
         surfaces: Mapping[str, Surface] | None = None,
         winner: Estimate | None = None,
+        checks: pd.Series | None = None,
+        cautions: Sequence[str] = (),
     ) -> None:
-        """Write the results, in place of any earlier run's.
+        """Write the results in place of any earlier run's, and show the planner's part.
 
         Parameters
         ----------
@@ -145,6 +152,10 @@ class Run:
             More maps, by file name.
         winner
             If the mapped model was picked by its spatial AUC: that AUC with the cost of picking.
+        checks
+            The mapped model's AUC under further tests, by their names. The usual ones are added.
+        cautions
+            Sentences on where not to trust the map.
         """
         classes = self.recut(classes, spatial)
         study, summary = classes.surface.study, spatial.summary()
@@ -168,11 +179,13 @@ class Run:
         }
         if winner:
             metrics["winner"] = records.spatial_metrics(winner.value, winner.low, winner.high)
+        briefing = self._briefing(classes, spatial, dict(surfaces or {}), metrics, checks, cautions)
         with publishing(self.folder) as staging:
             for name, content in self.files.items():
                 (staging / name).parent.mkdir(exist_ok=True)
                 (staging / name).write_bytes(content)
-            write_maps(staging, classes, surfaces or {})
+            write_maps(staging, classes, briefing.plan.surfaces)
+            part = briefing.write(staging)
             added = (terrain_at_scales(self.study) | self._added).items()
             try:
                 store_model(staging, classes, {n: e for n, e in added if n in study.factors})
@@ -182,11 +195,31 @@ class Run:
             record = records.provenance(self.parameters, study.inputs)
             records.write_json(staging / "provenance.json", record)
             written = sorted(path.name for path in staging.iterdir())
-        if not winner:  # The comparison's summary has said this.
-            say(
-                " ".join(
-                    [skill_statement(*records.map_skill(metrics)), *extrapolation_statement(study)]
-                )
-            )
+        display.show_briefing(part, skill_statement(*briefing.skill))
         shown = [name for name in written if not name.endswith((".qml", ".xml"))]
-        say(f"The output folder now holds {listing(shown)}. Mapped model: {classes.surface.name}.")
+        say(f"The output folder now holds {listing(shown)}.")
+
+    def _briefing(
+        self,
+        classes: ClassMap,
+        spatial: Validation,
+        surfaces: dict[str, Surface],
+        metrics: Mapping[str, Any],
+        checks: pd.Series | None,
+        cautions: Sequence[str],
+    ) -> Briefing:
+        surface, given = classes.surface, {} if checks is None else checks.to_dict()
+        if "applicability" not in surfaces and surface.model in ORIGINS:
+            area = applicability_of(surface.model, ORIGINS[surface.model][1])
+            surfaces |= area.maps(surface.study, self.settings.scheduler, distances=False)
+        if self.study.context.exposure and not self.study.units.cover_area:
+            self.skip("the exposure", "a table has no class between its rows")
+        return Briefing(
+            Plan(classes, surfaces),
+            wording.method(self.chapter, surface.name),
+            records.map_skill(metrics),
+            class_summary(classes, spatial),
+            pd.Series(usual_checks(classes, spatial, list(given)).to_dict() | given, dtype=float),
+            agreement(classes, spatial),
+            cautions,
+        )

@@ -7,7 +7,9 @@ import pandas as pd
 
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
-from lsmlib.plots.explorer import explorer_html
+from lsmlib.planning.live import live_map
+from lsmlib.planning.plan import Plan
+from lsmlib.replication.papers.compare import ENTRY_TITLES
 from lsmlib.replication.runs import display
 from lsmlib.replication.runs.display import listing, show_html, skill_statement
 from lsmlib.statistics.ranking import Estimate
@@ -23,14 +25,14 @@ def show_summary(
     cautions: Sequence[str],
 ) -> None:
     """Show what a reader must know before using the map."""
-    study = classes.surface.study
+    study, name = classes.surface.study, classes.surface.name
     whole = "area" if study.units.cover_area else "rows without a landslide"
     cells = (classes.area if study.units.cover_area else classes.ground).sum(axis=0)
     leading = listing(importance[importance > 0].index[:3], "no factor")
     points = [
         *(["This study is synthetic: it is not a real place."] if study.synthetic else []),
         skill_statement(skill.value, skill.low, skill.high),
-        f"The map comes from the entry {classes.surface.name}, fitted on {study.name}'s "
+        f"The map comes from {ENTRY_TITLES.get(name, name)}, fitted on {study.name}'s "
         f"landslides. It leans most on {leading}.",
         f"The class {classes.names[-1]} covers {cells[-1] / cells.sum():.0%} of the {whole}. On "
         f"average {surfaces['stability'].values().mean():.0%} of refits give a place its class.",
@@ -48,5 +50,5 @@ def show_summary(
 
 
 def show_explorer(classes: ClassMap, surfaces: Mapping[str, Surface]) -> None:
-    """Show a map to pan and zoom, with the classes, the surfaces and the landslides as layers."""
-    show_html(explorer_html(classes, surfaces), "A map to pan and zoom.")
+    """Show the live map by itself, with the doubts that the trust surfaces raise."""
+    show_html(live_map(Plan(classes, surfaces)), "A map to pan and zoom.")

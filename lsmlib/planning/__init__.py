@@ -1,0 +1,1 @@
+"""From a class map to what a planner is handed: reach, exposure, polygons and sheets."""

@@ -1,0 +1,95 @@
+"""What the spatial folds say about a map's classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lsmlib.maps.levels import ClassMap
+from lsmlib.models.base import ORIGINS, fit_models
+from lsmlib.sampling.samples import Samples, groups_of, zones_of
+from lsmlib.sampling.splits import first_later_year, split_by_year
+from lsmlib.scores.checks import slope_factor
+from lsmlib.scores.curves import area_table, roc_curves
+from lsmlib.scores.validation import Validation
+
+# Methods whose AUCs are nearer than this score alike, as do those that the folds cannot part.
+ALIKE, FLAT = 0.02, 5
+
+
+def class_summary(classes: ClassMap, spatial: Validation | None = None) -> pd.DataFrame:
+    """Return each class's size and its landslides, highest class first."""
+    study, count = classes.surface.study, len(classes.names)
+    area, ground = classes.area.sum(axis=0), classes.ground.sum(axis=0)
+    if study.units.cover_area:
+        each = study.grid.cell_size**2 if study.grid else 1
+        columns = {"km²": area * each / 1e6, "share of area": area / area.sum()}
+    else:
+        columns = {"rows": classes.cells.sum(axis=0), "share of rows": area / area.sum()}
+    found = classes.take(study.landslides["cell"].to_numpy())
+    columns["recorded landslides"] = np.bincount(found, minlength=count + 1)[1:]
+    table = pd.DataFrame(columns, pd.Index(classes.names, name="class"))
+    if spatial:
+        rows, held = _tested(spatial), held_out_classes(classes, spatial, classes.surface.name)
+        groups, weights = pd.Series(groups_of(rows.landslides.X)), None
+        if study.grid:  # All the cells of one landslide count as one.
+            slides = study.landslides["group"].value_counts()
+            weights = groups.map(slides / groups.value_counts()).fillna(1)
+        caught = np.bincount(held[rows.y == 1], weights, count + 1)[1:]
+        table["share of held-out landslides"] = share = caught / caught.sum()
+        table["times the average"] = share / np.where(ground, ground / ground.sum(), np.nan)
+    return table[::-1]
+
+
+def held_out_classes(classes: ClassMap, spatial: Validation, name: str) -> NDArray:
+    """Class the test rows of all folds by a model's index, in the map's shares of the ground."""
+    rows, index = _tested(spatial), np.concatenate([p[name] for p in spatial.predictions])
+    grounds = classes.ground if len(classes.breaks) > 1 else classes.ground.sum(axis=0)[None]
+    zones = zones_of(rows.X) * (len(grounds) > 1)
+    # Rows that tie draw lots, or a class would get all of them or none.
+    found, lots = np.empty(len(index), int), np.random.default_rng(0).random(len(index))
+    for zone in np.unique(zones):
+        own = zones == zone
+        others = index[own & (rows.y == 0)]
+        others = np.sort(others if len(others) else index[rows.y == 0])
+        first, past = (np.searchsorted(others, index[own], side) for side in ("left", "right"))
+        ranks = (first + lots[own] * (past - first)) / len(others)
+        limits = np.cumsum(grounds[zone])[:-1] / max(grounds[zone].sum(), 1)
+        # An empty class at either end can catch nothing.
+        found[own] = np.searchsorted(limits, ranks.clip(1e-9, 1 - 1e-9), "right") + 1
+    return found
+
+
+def agreement(classes: ClassMap, spatial: Validation) -> pd.Series:
+    """Return, for each method that scores like the map's, the share of ground in the same class."""
+    name, ground = classes.surface.name, _tested(spatial).y == 0
+    own, found = held_out_classes(classes, spatial, name), {}
+    for other in spatial.predictions[0].columns.drop(name):
+        gap = spatial.difference(name, other)
+        is_same = all(p[other].equals(p[name]) for p in spatial.predictions)
+        if not is_same and (abs(gap.value) <= ALIKE or gap.low <= 0 <= gap.high):
+            found[other] = (held_out_classes(classes, spatial, other) == own)[ground].mean()
+    return pd.Series(found, dtype=float).sort_values()
+
+
+def usual_checks(classes: ClassMap, spatial: Validation, done: Sequence[str] = ()) -> pd.Series:
+    """Return the AUC without flat ground and on later landslides, where a study allows each."""
+    surface, samples, found = classes.surface, spatial.samples, {}
+    if (slope := slope_factor(surface.study)) in samples.X:
+        areas = spatial.areas(samples.X[slope].to_numpy() >= FLAT)[surface.name]
+        found[f"slopes of {FLAT}° or more"] = areas.mean()
+    is_new = not any(name.startswith("landslides from") for name in done)
+    year = first_later_year(samples) if is_new else None
+    if year and surface.model in ORIGINS:
+        model, _, member = ORIGINS[surface.model]
+        earlier, later = split_by_year(samples, year)
+        fitted = fit_models({"(model)": model}, earlier)[member or "(model)"]
+        found[f"landslides from {year} on"] = area_table(roc_curves({"": fitted}, later))[
+            "AUC"
+        ].iloc[0]
+    return pd.Series(found, dtype=float).dropna()
+
+
+def _tested(spatial: Validation) -> Samples:
+    return spatial.samples[np.concatenate([test for _, test in spatial.folds])]

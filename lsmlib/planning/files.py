@@ -1,0 +1,76 @@
+"""The planner's files: the reach, the classes as polygons, the exposed features and the sheet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+
+from lsmlib.maps.files import write_raster, write_style
+from lsmlib.planning.exposure import by_class, by_district, by_feature, lying_in
+from lsmlib.planning.plan import CLASS, REACH, Plan
+from lsmlib.planning.sheet import write_sheet
+from lsmlib.planning.zoning import class_polygons
+from lsmlib.studies.outlines import beside, read_polygons, write_polygons
+
+
+@dataclass
+class Written:
+    """The tables that go with the files, by name; and the polygons' number and km² by class."""
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    polygons: pd.DataFrame | None = None
+
+
+def write_plan(folder: Path, plan: Plan, title: str, notes: Sequence[str]) -> Written:
+    """Write all that applies to a study. ``notes`` go on the sheet."""
+    study, written = plan.study, Written()
+    tags = {"STUDY": study.name, "SYNTHETIC": "yes: not a real place" if study.synthetic else "no"}
+    if plan.angle:
+        _write_reach(folder / "reach.tif", plan, tags | {"ANGLE_OF_REACH": f"{plan.angle:g}"})
+    if plan.grid:
+        written.polygons = _write_classes(folder / "classes.gpkg", plan, tags)
+    if plan.grid and plan.exposure:
+        written.tables["exposure"] = _write_exposure(folder / "exposure.gpkg", plan, tags)
+    if plan.districts:
+        written.tables["districts"] = by_district(plan)
+    write_sheet(folder / "map.pdf", plan, title, notes)
+    return written
+
+
+def _write_reach(path: Path, plan: Plan, tags: dict[str, str]) -> None:
+    def values(rows: slice) -> NDArray:
+        codes = plan.codes[rows]
+        return np.where(codes & (CLASS | REACH), codes & REACH > 0, np.nan).astype(np.float32)
+
+    write_raster(path, plan.on_cells, values, tags, ("within reach", ""))
+    write_style(path.with_suffix(".qml"), "Blues", 0, 1)
+
+
+def _write_classes(path: Path, plan: Plan, tags: dict[str, str]) -> pd.DataFrame:
+    names, tables = np.array(plan.classes.names), []
+    for shapes, classes in class_polygons(plan):
+        columns = {"class": classes.astype(np.int32), "class_name": names[classes - 1]}
+        table = pd.DataFrame(columns | {"km2": shapely.area(shapes) / 1e6})
+        frame = gpd.GeoDataFrame(table, geometry=shapes, crs=plan.study.crs)
+        frame.to_file(path, layer="classes", append=bool(tables), metadata=tags)
+        tables.append(table)
+    sums = pd.concat(tables).groupby("class_name")["km2"].agg(["size", "sum"])
+    return sums.reindex(names, fill_value=0).set_axis(["polygons", "km²"], axis=1)
+
+
+def _write_exposure(path: Path, plan: Plan, tags: dict[str, str]) -> pd.DataFrame:
+    tables = {}
+    for name, places in plan.exposure.items():
+        found, count = lying_in(plan, places.shapes), len(places.shapes)
+        own, shapes, crs = read_polygons(plan.study.context.exposure[name])
+        # A GeoPackage keeps some beginnings for its own tables.
+        is_free = name[0].isalnum() and not name.lower().startswith(("gpkg", "rtree", "sqlite"))
+        table = beside(own, by_feature(plan, found, count))
+        write_polygons(path, table, shapes, crs, name if is_free else f"layer {name}", **tags)
+        tables[name] = by_class(plan, found, count)
+    return pd.concat(tables, names=["layer"])

@@ -1,0 +1,116 @@
+"""The exact length and area of features on each value of a raster, without tracing its cells."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+
+from lsmlib.core.grid import Grid
+from lsmlib.factors.shapes import simple_parts
+
+MEASURES = ["points", "km", "km²"]
+# Less than a millimetre, or a square centimetre, is rounding.
+_LEAST = np.array([0.5, 1e-6, 1e-10])
+
+
+def sizes(shapes: NDArray) -> pd.DataFrame:
+    """Return each feature's number of points, length of lines and area of polygons."""
+    parts, owners = simple_parts(shapes)
+    kinds = shapely.get_dimensions(parts)
+    each = kinds == 0, shapely.length(parts) * (kinds == 1) / 1e3, shapely.area(parts) / 1e6
+    return pd.DataFrame(
+        np.transpose([np.bincount(owners, v, len(shapes)) for v in each]), columns=MEASURES
+    )
+
+
+def overlay(shapes: NDArray, grid: Grid, values: Callable[[slice], NDArray]) -> pd.DataFrame:
+    """Return the `sizes` of features by ``feature`` and ``value``. Off the grid the value is 0.
+
+    Lines and outlines are cut where they cross from cell to cell. By Green's theorem, a polygon's
+    area on a value is the sum over its pieces of their height times the length of that value to
+    their left.
+    """
+    parts, owners = simple_parts(shapes)
+    box = shapely.box(*grid.bounds)
+    shapely.prepare(box)
+    crossing = ~shapely.covers(box, parts)
+    parts[crossing] = shapely.intersection(parts[crossing], box)
+    found = [pd.DataFrame(columns=["feature", "value", *MEASURES], dtype=int)]
+    for chunk in np.array_split(np.arange(len(parts)), len(parts) // 100_000 + 1):
+        pieces = _pieces(parts[chunk], owners[chunk], grid)
+        for rows in grid.windows():
+            own = pieces.iloc[slice(*pieces["row"].searchsorted([rows.start, rows.stop]))]
+            if len(own):
+                found += _on_band(own, values(rows), rows.start, grid.cell_size / 1e3)
+    return with_rest(pd.concat(found), sizes(shapes).rename_axis("feature"))
+
+
+def with_rest(found: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
+    """Sum sizes by feature and value, and give what is left of each whole feature the value 0."""
+    rest = whole.sub(found.groupby("feature")[MEASURES].sum(), fill_value=0).reset_index()
+    return summed(pd.concat([found, rest.assign(value=0)]))
+
+
+def summed(found: pd.DataFrame) -> pd.DataFrame:
+    """Sum sizes by feature and value, and leave out those that are only rounding."""
+    table = found.groupby(["feature", "value"])[MEASURES].sum().astype(float)
+    table = table.where(table > _LEAST, 0)
+    return table[table.any(axis=1)].reset_index().astype({"feature": int, "value": int})
+
+
+def _pieces(parts: NDArray, owners: NDArray, grid: Grid) -> pd.DataFrame:
+    """Return the pieces of features that lie in one cell each, in cells' units and row by row."""
+    parts, inner = simple_parts(shapely.orient_polygons(parts, exterior_cw=True))
+    kinds, owners = shapely.get_dimensions(parts), owners[inner]
+    rings, polygon = shapely.get_rings(parts, return_index=True)
+    path_of = np.r_[np.flatnonzero(kinds < 2), polygon]
+    places, path = shapely.get_coordinates(np.r_[parts[kinds < 2], rings], return_index=True)
+    places = (places - [grid.west, grid.north]) / [grid.cell_size, -grid.cell_size]
+    part = path_of[path]
+    joined, lone = np.flatnonzero(path[:-1] == path[1:]), np.flatnonzero(kinds[part] == 0)
+    start, end = places[np.r_[joined, lone]], places[np.r_[joined + 1, lone]]
+    segment, middle, share = _cut(start, end)
+    step, part = (end - start)[segment] * share[:, None], part[np.r_[joined, lone]][segment]
+    column, row = np.floor(middle).clip(0, [grid.width - 1, grid.height - 1]).astype(int).T
+    columns = {"feature": owners[part], "row": row, "column": column, "into": middle[:, 0] - column}
+    columns |= {"points": kinds[part] == 0, "length": np.hypot(*step.T) * (kinds[part] == 1)}
+    columns["height"] = step[:, 1] * (kinds[part] == 2)
+    return pd.DataFrame(columns).sort_values("row", kind="stable")
+
+
+def _cut(start: NDArray, end: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """Cut segments at whole coordinates. Return each piece's segment, middle and share of it."""
+    numbers = np.arange(len(start))
+    segments, cuts = [numbers, numbers], [np.zeros(len(start)), np.ones(len(start))]
+    for a, b in zip(start.T, end.T, strict=True):
+        first = np.floor(np.minimum(a, b)) + 1
+        counts = (np.ceil(np.maximum(a, b)) - first).clip(0).astype(int)
+        own = numbers.repeat(counts)
+        lines = first[own] + np.arange(len(own)) - (counts.cumsum() - counts)[own]
+        segments.append(own)
+        cuts.append((lines - a[own]) / (b - a)[own])
+    order = np.lexsort((np.concatenate(cuts), np.concatenate(segments)))
+    segment, cut = np.concatenate(segments)[order], np.concatenate(cuts)[order]
+    at = np.flatnonzero(segment[:-1] == segment[1:])
+    segment, halfway = segment[at], (cut[at] + cut[at + 1])[:, None] / 2
+    return segment, start[segment] + (end - start)[segment] * halfway, cut[at + 1] - cut[at]
+
+
+def _on_band(pieces: pd.DataFrame, band: NDArray, top: int, km: float) -> list[pd.DataFrame]:
+    at = pieces["row"].to_numpy() - top, pieces["column"].to_numpy()
+    features, member = np.unique(pieces["feature"], return_inverse=True)
+    found, has_areas = [], pieces["height"].any()
+    for value in np.flatnonzero(np.bincount((band if has_areas else band[at]).ravel())):
+        here = band[at] == value
+        left = (band == value).cumsum(axis=1)[at] - here * (1 - pieces["into"]) if has_areas else 0
+        each = (
+            pieces["points"] * here,
+            pieces["length"] * here * km,
+            pieces["height"] * left * km**2,
+        )
+        sums = np.transpose([np.bincount(member, size) for size in each])
+        table = pd.DataFrame(sums, columns=MEASURES).assign(feature=features, value=value)
+        found.append(table[sums.any(axis=1)])
+    return found

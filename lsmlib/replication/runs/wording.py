@@ -1,0 +1,230 @@
+"""The sentences of the planner's part and of the sheet."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from lsmlib.core.study import Study
+from lsmlib.planning.files import Written
+from lsmlib.planning.plan import DOUBTS, LIMITS, REACH, Plan
+from lsmlib.planning.zoning import LEAST_CELLS
+from lsmlib.plots.style import short
+from lsmlib.replication.papers.compare import ENTRY_TITLES
+from lsmlib.replication.papers.registry import PAPERS, chapter_class
+from lsmlib.replication.runs.display import listing, skill_statement
+from lsmlib.studies.datasets import DATASETS
+from lsmlib.studies.inventory import inventory_cautions
+
+HELD_OUT = (
+    "Recorded landslides helped to make the map, and flatter it. Held-out ones are the fair test: "
+    "each region was mapped without its own landslides, with classes of these same sizes."
+)
+_PARTS = (".shx", ".dbf", ".prj", ".cpg", ".xml", ".ovr", ".sgrd", ".yml", ".yaml")
+
+
+def percent(share: float) -> str:
+    """Return a share in whole percent, without rounding a part to none or to all.
+
+    >>> percent(0.002), percent(0.26)
+    ('under 1%', '26%')
+    """
+    if np.isnan(share):
+        return "–"
+    return (
+        "under 1%"
+        if 0 < share <= 0.005
+        else "over 99%"
+        if 0.995 <= share < 1 - 1e-9
+        else f"{share:.0%}"
+    )
+
+
+def title(study: Study) -> str:
+    """Name the map. A public data set has its full name."""
+    known = DATASETS.get(study.name)
+    is_public = known and known.credit == study.context.credit
+    return f"Landslide susceptibility: {known.title if known and is_public else study.name}"
+
+
+def method(chapter: str, model: str) -> str:
+    """Name a run's model for someone who has not read its notebook."""
+    if chapter in PAPERS:
+        return f"the method of the {chapter_class(chapter).title} paper ({model})"
+    if chapter == "compare" and model == "lsmlib":
+        return "a blend of forests, boosted trees and regressions, which scored best in a contest"
+    return f"the model “{ENTRY_TITLES.get(model, model)}”"
+
+
+def synthetic(study: Study) -> list[str]:
+    """Say if the study is made up."""
+    return ["This study is SYNTHETIC: it is not a real place."] * study.synthetic
+
+
+def headline(plan: Plan, summary: pd.DataFrame) -> str:
+    """Say how much is in the high classes, and how many unseen landslides they catch."""
+    size, share, _, caught, _ = summary.iloc[: len(summary) + 1 - plan.first_high].sum()
+    amount = f"{size:,.{int(size < 100)}f} km², {percent(share)} of the area, is"
+    amount = amount if plan.grid else f"{size:,.0f} places, {percent(share)} of the table's, are"
+    return (
+        f"{amount} rated {plan.high_names}. Such ground held {percent(caught)} of the landslides "
+        "in regions that the model had not seen."
+    )
+
+
+def advice(skill: Sequence[float]) -> list[str]:
+    """Say what to do with the map."""
+    if skill[1] <= 0.5:
+        return ["That may be no better than chance. Do not plan by this map."]
+    return ["Have it inspected before building on it or below it."]
+
+
+def meaning(times: float) -> str:
+    """Say what a class means, from how dense its held-out landslides are."""
+    if np.isnan(times):
+        return "No ground to judge by"
+    if not times:
+        return "No held-out landslide fell here"
+    if 0.8 <= times <= 1.25:
+        return "Landslides about as dense as on average"
+    ratio, word = (times, "denser") if times > 1 else (1 / times, "rarer")
+    return f"Landslides {ratio:.{int(ratio < 10)}f} times {word} than on average"
+
+
+def quality(skill: Sequence[float], checks: pd.Series) -> str:
+    """Give the headline score, and beside it the worst of the checks."""
+    text = skill_statement(*skill)
+    if checks.empty:
+        return text
+    worst = f"{checks.min():.2f}, for {checks.idxmin()}"
+    if len(checks) == 1:
+        return f"{text} Its one further check scores {worst}."
+    return f"{text} The worst of its {len(checks)} further checks scores {worst}."
+
+
+def disagreement(alike: pd.Series) -> list[str]:
+    """Say how far methods that score alike agree on the classes."""
+    if alike.empty:
+        return []
+    ends = " to ".join(dict.fromkeys(map(percent, (alike.min(), alike.max()))))
+    names = listing(ENTRY_TITLES.get(str(name), name) for name in alike.index[:4])
+    names = f"among them {names}" if len(alike) > 4 else names
+    subject = "One other method scores" if len(alike) == 1 else f"{len(alike)} other methods score"
+    return [
+        f"{subject} about as well ({names}). Cut to classes of the same sizes, such a map gives "
+        f"this one's class to {ends} of the ground."
+        + " So the class of one spot is far less sure than the broad pattern."
+        * bool(alike.min() < 0.8)
+    ]
+
+
+def reach(plan: Plan) -> list[str]:
+    """Say how the reach was found, and how much ground lies within it."""
+    if not plan.angle:
+        return []
+    context = plan.study.context
+    source = "the default, for a slide of 10,000 m³ after Corominas (1996)"
+    if context.measured:
+        source = f"which nine in ten of {context.measured:,} mapped outlines exceed"
+    elif context.reach_angle:
+        source = "as the study file gives it"
+    return [
+        f"Slides from ground rated {plan.high_names} can reach {percent(plan.shares[REACH])} of "
+        f"the map, that ground included. The angle of reach is {plan.angle:g}°, {source}. This is "
+        "a screening: debris flows in channels, and very large slides, run farther."
+    ]
+
+
+def years(dated: pd.Series) -> str:
+    """Say from when the landslides are."""
+    if not dated.count():
+        return "The landslides have no dates, so the map could not be tested on later ones."
+    commonest, undated = dated.value_counts(), int(dated.isna().sum())
+    return (
+        f"{percent(commonest.iloc[0] / dated.count())} of the dated landslides are from "
+        f"{commonest.index[0]:.0f}."
+        + " The map mostly shows where the triggers of that time acted."
+        * bool(commonest.iloc[0] > dated.count() / 2)
+        + f" {undated:,} have no date." * bool(undated)
+    )
+
+
+def doubts(plan: Plan, summary: pd.DataFrame) -> list[str]:
+    """Say where the map is marked as doubtful, and what it leaves out."""
+    study, shares = plan.study, plan.shares
+    marked = (
+        f"on {percent(shares[mark])} of it, {why}" for mark, why in DOUBTS.items() if shares[mark]
+    )
+    found = [f"The map marks doubtful ground: {text}." for text in ["; ".join(marked)] if text]
+    if len(plan.classes.breaks) > 1:
+        found.append(
+            "Each zone has its own class limits, so classes cannot be compared between zones."
+        )
+    if study.missing:
+        found.append(
+            f"Places without data for {_some(list(study.missing), 5)} are not mapped. "
+            "That does not mean that they are safe."
+        )
+    if (np.diff(summary["times the average"].dropna()) > 0).any():
+        found.append(
+            "Held-out landslides do not thin out steadily from class to class: some classes "
+            "cannot be told apart."
+        )
+    return [*found, *inventory_cautions(study)]
+
+
+def reference_system(study: Study) -> str:
+    """Name the reference system, with its code if it has one."""
+    code = study.crs.to_authority(min_confidence=90)
+    return study.crs.name + (f" ({':'.join(code)})" if code else "")
+
+
+def sources(study: Study) -> str:
+    """Name the files, and whose they are."""
+    names = dict.fromkeys(f.name for f in study.files if f.suffix.lower() not in _PARTS)
+    credit = f"Credit: {short(study.context.credit, 600)} " * bool(study.context.credit)
+    return f"{credit}Files: {_some(list(names), 10)}."
+
+
+def data(study: Study) -> list[str]:
+    """Describe the landslides, the factors, the reference system and the sources."""
+    lost = sum(study.dropped.values())
+    more = f" ({lost:,} more could not be used)" * bool(lost)
+    return [
+        f"{len(study.landslides):,} landslides{more}, on {study.cells:,} {study.units}, in "
+        f"{reference_system(study)}.",
+        f"Factors: {_some(list(study.factors), 15)}.",
+        sources(study),
+    ]
+
+
+def generalising(plan: Plan, summary: pd.DataFrame, written: Written) -> list[str]:
+    """Say what the polygons' minimum size did to the high classes."""
+    if written.polygons is None or not (grid := plan.study.grid):
+        return []
+    high = list(plan.classes.names[plan.first_high - 1 :])
+    before, after = (table.loc[high, "km²"] for table in (summary, written.polygons))
+    return [
+        f"classes.gpkg has {written.polygons['polygons'].sum():,} polygons, with a minimum size of "
+        f"{LEAST_CELLS * grid.cell_size**2 / 1e4:.2g} ha. No high ground is dropped: small patches "
+        f"are widened, so it grows from {before.sum():,.1f} to {after.sum():,.1f} km². The class "
+        f"{high[-1]} goes from {before.iloc[-1]:,.1f} to {after.iloc[-1]:,.1f} km²."
+    ]
+
+
+def sheet_notes(plan: Plan, model: str, day: date, score: str) -> list[str]:
+    """Return the paragraphs beside the map on the sheet."""
+    return [
+        *synthetic(plan.study),
+        f"Limits of use. {LIMITS}",
+        f"Date: {day:%Y-%m-%d}. Made with {model}. {score}",
+        *reach(plan),
+        f"Reference system: {reference_system(plan.study)}. The graticule is in WGS 84.",
+        f"Sources. {sources(plan.study)}",
+    ]
+
+
+def _some(names: list[str], most: int) -> str:
+    more = [f"{len(names) - most} more"] * (len(names) > most)
+    return listing([*(short(name, 40) for name in names[:most]), *more])

@@ -1,0 +1,118 @@
+"""Reading a study's exposed features and its districts, and finding its angle of reach."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+from pyproj import CRS
+
+from lsmlib.core.context import Context
+from lsmlib.core.errors import InputError
+from lsmlib.core.study import Study
+from lsmlib.inputs.entries import Labelled, StudyFile
+from lsmlib.inputs.features import read_features
+from lsmlib.inputs.places import crs_of, place, project
+from lsmlib.inputs.polygons import grid_over, only_areas
+from lsmlib.inputs.problems import Problems
+from lsmlib.inputs.site import Site
+from lsmlib.studies.outlines import read_polygons, write_polygons
+
+MAX_FEATURES = 2_000_000
+_NAMES = ("name", "名称", "地名", "nombre", "nom", "nome")
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Features in the study's own system, with their names. One without a shape is empty."""
+
+    shapes: NDArray
+    names: NDArray
+
+
+def read_context(file: StudyFile, site: Site, problems: Problems, folder: Path) -> Context:
+    """Keep copies of the exposure layers and the districts in ``folder``."""
+    exposure, districts = {}, None
+    for number, (name, source) in enumerate(file.exposure.items()):
+        with problems.gathered():
+            exposure[name] = _keep(source, site, folder / f"exposure-{number}.gpkg")
+    if file.districts:
+        with problems.gathered():
+            districts = _keep_districts(file.districts, site, folder / "districts.gpkg")
+    return Context(file.credit, file.reach_angle, 0, exposure, districts)
+
+
+def site_of(table: Study) -> Site:
+    """Return a site over a study that has no raster of its own."""
+    if grid := table.units.raster:
+        return Site(grid, table.crs)
+    places = shapely.points(table.coordinates(np.arange(table.shape[0])))
+    around = shapely.box(*shapely.total_bounds(places) + np.array([-1, -1, 1, 1]))
+    return Site(grid_over(table.crs, np.array([around])), table.crs)
+
+
+def with_angle(context: Context, cells: Study) -> Context:
+    """Add the angle of reach that the inventory's outlines give, unless one is stated."""
+    from lsmlib.factors.reach import angle_of_reach, travel_angles
+
+    if context.reach_angle or not (cells.elevation and cells.grid and len(cells.footprints)):
+        return context
+    angles = travel_angles(cells.footprints, cells.elevation, cells.grid)["angle"]
+    angle = angle_of_reach(angles)
+    return replace(context, reach_angle=angle, measured=int(angles.count()) if angle else 0)
+
+
+def places_in(path: Path) -> Places:
+    """Return a kept layer's features."""
+    table, shapes, _ = read_polygons(_placed(path))
+    return Places(
+        np.where(shapely.is_missing(shapes), shapely.Point(), shapes),
+        table["name"].to_numpy(object),
+    )
+
+
+def _placed(path: Path) -> Path:
+    return path.with_suffix(".placed.gpkg")
+
+
+def _write(path: Path, shapes: NDArray, names: NDArray, crs: CRS) -> Path:
+    write_polygons(_placed(path), pd.DataFrame({"name": names}), shapes, crs)
+    return path
+
+
+def _read(source: Labelled, site: Site) -> tuple[pd.DataFrame, NDArray, CRS, Places]:
+    features = read_features(source, [source.column])
+    table, given = features.table, features.geometries
+    if len(given) > MAX_FEATURES:
+        raise InputError(
+            f"{source}: {len(given):,} features are over the limit of {MAX_FEATURES:,}."
+        )
+    place(features, site)
+    crs, column = crs_of(features, site.dem_crs), source.column
+    column = column or next(filter(None, map(table.find, _NAMES)), None)
+    names = table.text(column, symbols=True).to_numpy(object) if column else np.full(len(given), "")
+    # Far parts are kept whole, so that all of a feature is accounted for.
+    return table.rows, given, crs, Places(project(given, crs, site.grid.crs, source), names)
+
+
+def _keep(source: Labelled, site: Site, path: Path) -> Path:
+    rows, given, crs, found = _read(source, site)
+    write_polygons(path, rows, given, crs)
+    return _write(path, found.shapes, found.names, site.grid.crs)
+
+
+def _keep_districts(source: Labelled, site: Site, path: Path) -> Path:
+    rows, _, _, found = _read(source, site)
+    shapes = only_areas(found.shapes)
+    if not (filled := ~shapely.is_empty(shapes)).any():
+        raise InputError(f"{source}: districts must be polygons.")
+    if (found.names == "").all():
+        raise InputError(
+            f"{source}: name the `column` that holds the districts' names. It has: "
+            f"{', '.join(rows.columns[:40]) or 'none'}."
+        )
+    names = np.where(found.names == "", "(feature " + rows.index.astype(str) + ")", found.names)
+    joined = pd.Series(shapes[filled]).groupby(names[filled], sort=False).agg(shapely.union_all)
+    return _write(path, joined.to_numpy(), joined.index.to_numpy(), site.grid.crs)

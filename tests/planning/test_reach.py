@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
+
+import lsmlib as lsm
+from lsmlib.factors.reach import angle_of_reach, travel_angles
+
+ROWS, COLUMNS = np.mgrid[:121, :121]
+
+
+@pytest.mark.parametrize("bearing", [0, 30, 45, 90, 200])
+@pytest.mark.parametrize("angle", [22, 30])
+def test_a_slide_from_a_plane_stops_on_the_flat_at_its_height_over_the_tangent(bearing, angle):
+    turn = np.radians(bearing)
+    along = 10 * ((ROWS - 60) * np.cos(turn) + (COLUMNS - 60) * np.sin(turn))
+    heights = (200 - along * np.tan(np.radians(40))).clip(0)
+    found = lsm.reach(heights, (ROWS == 60) & (COLUMNS == 60), 10, angle)
+    distance, limit = 10 * np.hypot(ROWS - 60, COLUMNS - 60), 200 / np.tan(np.radians(angle))
+    assert (found == (distance <= limit))[(heights == 0) & (along > 0.9 * distance)].all()
+    assert not found[distance > limit].any() and not found[along < 0].any()
+
+
+def test_no_slide_leaves_a_gentle_slope_crosses_a_ridge_or_climbs_a_wall():
+    top = COLUMNS == 0
+    assert (lsm.reach(-2.0 * COLUMNS, top, 10, 22) == top).all()
+    valley = np.interp(COLUMNS, [0, 20, 24, 26, 28], [400, 0, 0, 20, 0])
+    assert (lsm.reach(valley, top, 10, 22) == (COLUMNS <= 24)).all()
+
+
+@given(st.integers(0, 1000), st.floats(10, 40))
+def test_reached_ground_lies_under_the_line_from_some_source(seed, angle):
+    random = np.random.default_rng(seed)
+    heights, sources = (
+        900 * gaussian_filter(random.normal(size=(30, 30)), 3),
+        random.random((30, 30)) < 0.01,
+    )
+    heights[~sources & (random.random((30, 30)) < 0.05)] = np.nan
+    found, fall = lsm.reach(heights, sources, 10, angle), 10 * np.tan(np.radians(angle))
+    lines = [
+        heights[r, c] - fall * np.hypot(ROWS[:30, :30] - r, COLUMNS[:30, :30] - c)
+        for r, c in np.argwhere(sources)
+    ]
+    highest = np.max([np.full((30, 30), -np.inf), *lines], axis=0)
+    assert found[sources].all() and (heights[found] <= highest[found] + 0.01).all()
+
+
+def test_the_angle_needs_twenty_outlines_and_is_exceeded_by_nine_in_ten():
+    assert angle_of_reach(pd.Series([30.0] * 19 + [np.nan] * 9)) is None
+    assert angle_of_reach(pd.Series(np.arange(20.0, 41))) == 22
+
+
+@pytest.mark.real
+def test_kaghans_held_out_outlines_lie_within_reach_of_their_sources():
+    study = lsm.open_study("kaghan")
+    outlines = travel_angles(study.footprints, study.elevation, study.grid).dropna()
+    assert (study.context.measured, study.context.reach_angle) == (
+        len(outlines),
+        angle_of_reach(outlines["angle"]),
+    )
+    east = study.coordinates(outlines["top"])[:, 0]
+    held = outlines[east > np.median(east)]
+    sources = np.zeros(study.shape, bool)
+    sources.put(held["top"], True)
+    angle = angle_of_reach(outlines["angle"].drop(held.index))
+    found = lsm.reach(study.elevation[:], sources, study.grid.cell_size, angle)
+    cells = study.footprints.query("landslide in @held.index")["cell"]
+    assert found.take(cells).mean() > 10 * found.mean()
