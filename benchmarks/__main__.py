@@ -9,8 +9,11 @@ from pathlib import Path
 
 import psutil
 
-USUAL = ("forest", "svm", "detectors", "breaks", "terrain", "units", "whole_run")
-ON_REQUEST = ("scale", "units_scale")
+USUAL = (
+    *("commands", "forest", "entry", "applicability", "many_factors"),
+    *("svm", "detectors", "breaks", "terrain", "units", "whole_run"),
+)
+ON_REQUEST = ("province", "limit", "units_scale")
 PACKAGES = (
     *("numpy", "numba", "scikit-learn", "onnxruntime", "rasterio"),
     *("geodetector", "mapclassify", "xarray-spatial"),

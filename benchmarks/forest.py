@@ -1,55 +1,114 @@
-"""A forest of 175 trees of depth 21 on every cell of the Yunyang twin."""
+"""Forests of 175 trees of depth 21, grown on 1,300 rows and on 20,000, on the Yunyang twin."""
 
+import json
+import os
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 import onnxruntime
+from llvmlite.binding import get_host_cpu_features
 from numpy.typing import NDArray
 from skl2onnx import to_onnx
-from sklearn.ensemble import RandomForestClassifier
 
 import lsmlib as lsm
 from benchmarks.inputs import model_inputs, twin
-from benchmarks.measure import Result, agreement, by_window, speed, timed
+from benchmarks.measure import Check, Result, agreement, by_window, timed
+from lsmlib.sampling.samples import level
+
+REQUIRED = {"small": 10, "large": 5}
 
 
 def run(cells: int | None) -> Result:
     """Time the prediction alone. Each contender gets the table in the layout that suits it."""
-    study = twin("yunyang", cells)
-    training, _ = lsm.split(lsm.draw_samples(study), test_share=0.2)
-    balance, forest = lsm.Balance(by_zone=True), lsm.TunedForest(trees=[175], depths=[21])
-    tables = model_inputs(lsm.pipeline(balance, lsm.Encode(), forest).fit(*training), study)
-    forest.index(tables[0][:10])
-    ours, own_time = timed(lambda: by_window(forest.index, tables))
+    narrow, seconds, checks, notes = _without_avx512(cells), {}, [], []
+    forests, tables = _prepared(cells)
+    windows = [np.ascontiguousarray(table) for table in tables]
+    for size, forest in forests.items():
+        ours, own = _ours(forest, tables)
+        times, peers = {"lsmlib": own}, {}
+        if narrow:
+            times["lsmlib without AVX-512"] = narrow[size]
+        for name, predict in _peers(forest.trees_, windows[0][:1]).items():
+            predict(windows[0][:10])
+            theirs, peers[name] = timed(partial(_in_turn, predict, windows))
+            checks.append(agreement(f"from {name}, {size}", ours, theirs, 1e-5))
+        usual = min(peers["scikit-learn"], peers["onnxruntime"])
+        for name, time in times.items():
+            checks.append(
+                Check(f"{name}, {size}: times the faster peer", usual / time, REQUIRED[size])
+            )
+            if "tl2cgen" in peers:
+                checks.append(Check(f"{name}, {size}: times tl2cgen", peers["tl2cgen"] / time, 1))
+        seconds |= {f"{name} ({size})": time for name, time in (times | peers).items()}
+        notes.append(
+            f"{size}: {np.mean([t.get_n_leaves() for t in forest.trees_]):.0f} leaves a tree"
+        )
+    return Result(f"175 trees on {sum(map(len, tables)):,} cells", seconds, checks, notes)
 
-    rows = np.empty((study.cells, tables[0].shape[1]), np.float32)
-    np.concatenate(tables, out=rows)
-    windows = np.array_split(rows, len(tables))
-    seconds, checks = {"lsmlib": own_time}, []
-    for name, predict in _peers(forest.trees_, rows[:1]).items():
-        predict(rows[:10])
-        theirs, seconds[name] = timed(partial(_in_turn, predict, windows))
-        checks.append(agreement(f"from {name}", ours, theirs, 1e-6))
-    leaves = np.mean([tree.get_n_leaves() for tree in forest.trees_])
-    work = (
-        f"175 trees of {leaves:.0f} leaves, from {len(balance.kept_):,} rows, "
-        f"on {len(rows):,} cells of {rows.shape[1]} columns"
-    )
-    return Result(work, seconds, [speed(seconds, 5), *checks])
+
+def _prepared(cells: int | None) -> tuple[dict[str, Any], list]:
+    study = twin("yunyang", cells)
+    samples = lsm.draw_samples(study)
+    few, many = lsm.Balance(limit=650)(samples), samples.background
+    # The twin has too few landslides for the large forest, so its labels are drawn from the truth.
+    chance = study.truth.take(level(many.X, "cell"))
+    labels = np.random.default_rng(0).random(len(many)) < chance / (chance + np.median(chance))
+    encode = lsm.Encode().fit(few.X)
+    forests = {
+        size: lsm.TunedForest([175], [21]).fit(encode.transform(X), y)
+        for size, (X, y) in {"small": few, "large": (many.X, labels.astype(int))}.items()
+    }
+    return forests, model_inputs(lsm.pipeline(encode, forests["small"]), study)
+
+
+def _ours(forest: Any, tables: list) -> tuple[NDArray, float]:
+    forest.index(max(tables, key=len))
+    return timed(lambda: by_window(forest.index, tables), 2)
+
+
+def _without_avx512(cells: int | None) -> dict[str, float]:
+    """Time our side in a process whose kernels are compiled for AVX2, if this one has more."""
+    features = get_host_cpu_features()
+    if not features.get("avx512f"):
+        return {}
+    allowed = ",".join(f"+{n}" for n in ("avx2", "fma", "bmi", "bmi2", "popcnt", "lzcnt"))
+    own = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": allowed}
+    own["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
+    words = [sys.executable, "-m", __name__, json.dumps(cells)]
+    return json.loads(subprocess.check_output(words, env=os.environ | own))
 
 
 def _in_turn(predict: Callable[[NDArray], NDArray], windows: list[NDArray]) -> NDArray:
     return np.concatenate([predict(window) for window in windows])
 
 
-def _peers(forest: RandomForestClassifier, row: NDArray) -> dict[str, Callable[[NDArray], NDArray]]:
+def _peers(forest: Any, row: NDArray) -> dict[str, Callable[[NDArray], NDArray]]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 2
     converted = to_onnx(forest, row, options={"zipmap": False}).SerializeToString()
     session = onnxruntime.InferenceSession(converted, options, ["CPUExecutionProvider"])
     forest.set_params(n_jobs=2)
-    return {
+    peers = {
         "scikit-learn": lambda X: forest.predict_proba(X)[:, 1],
         "onnxruntime": lambda X: session.run(["probabilities"], {"X": X})[0][:, 1],
     }
+    with suppress(ImportError), tempfile.TemporaryDirectory() as folder:
+        import tl2cgen
+        import treelite
+
+        model, path = treelite.sklearn.import_model(forest), f"{folder}/forest.so"
+        tl2cgen.export_lib(model, "gcc", path, params={"parallel_comp": 64})
+        compiled = tl2cgen.Predictor(path, nthread=2)
+        peers["tl2cgen"] = lambda X: compiled.predict(tl2cgen.DMatrix(X, dtype="float64"))[:, 0, 1]
+    return peers
+
+
+if __name__ == "__main__":
+    models, parts = _prepared(json.loads(sys.argv[1]))
+    print(json.dumps({size: _ours(model, parts)[1] for size, model in models.items()}))

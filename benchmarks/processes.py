@@ -1,17 +1,20 @@
-"""Whole runs, each in a process of its own and with an empty cache."""
+"""Whole runs, each in a process of its own, with its time and its memory."""
 
 import json
 import os
+import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-SCRIPTS = Path(__file__).parent / "scripts"
+ROOT = Path(__file__).parents[1]
+SCRIPTS = ROOT / "benchmarks" / "scripts"
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,27 @@ class Run:
 
 
 def run_script(name: str, study: Path) -> Run:
-    """Run a script of ``scripts/``. Memory is that of all its processes, read every 25 ms."""
+    """Run a script of ``scripts/``."""
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"LSMLIB_CACHE": str(Path(folder) / "cache")}
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(
-            [sys.executable, SCRIPTS / f"{name}.py", study, folder], env=environment
-        )
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                family = process, *process.children(recursive=True)
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.025)
-        seconds = time.perf_counter() - start
-        if process.returncode:
-            raise RuntimeError(f"{name}.py ended with status {process.returncode}.")
-        return Run(seconds, peak / 1e9, **json.loads((Path(folder) / "run.json").read_text()))
+        figures = _watched([SCRIPTS / f"{name}.py", study, folder], Path(folder), ROOT)
+        return Run(*figures, **json.loads((Path(folder) / "run.json").read_text()))
+
+
+def run_command(words: Sequence[str], folder: Path, code: Path = ROOT) -> tuple[float, float]:
+    """Run a checkout's ``lsmlib``, with its cache in ``folder``. Return seconds and gigabytes."""
+    return _watched(["-c", "from lsmlib.cli import main; main()", *words], folder, code)
+
+
+def _watched(words: list, folder: Path, code: Path) -> tuple[float, float]:
+    """Memory is that of the process and all its children, read every 100 ms."""
+    own = os.environ | {"LSMLIB_CACHE": str(folder / "cache"), "PYTHONPATH": str(code)}
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, *words], cwd=folder, env=own, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+            family = process, *process.children(recursive=True)
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+            process.wait(0.1)
+    if process.returncode:
+        raise RuntimeError(f"{words} ended with status {process.returncode}.")
+    return time.perf_counter() - start, peak / 1e9

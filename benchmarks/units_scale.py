@@ -1,18 +1,11 @@
 """``lsmlib units`` from file to files, on Kaghan's DEM mirrored out to a county and a province."""
 
-import math
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
-import rasterio
-
+from benchmarks.inputs import mirrored_kaghan
 from benchmarks.measure import Check, Result
-from lsmlib.studies.datasets import dataset_files
+from benchmarks.processes import run_command
 
 COUNTY = 5_800_000
 
@@ -29,18 +22,6 @@ def run(cells: int | None) -> Result:
 
 
 def _measure(cells: int) -> tuple[float, float]:
-    with rasterio.open(dataset_files("kaghan")["AW3D30.tif"]) as raster:
-        heights, profile, side = raster.read(1), raster.profile, math.isqrt(cells)
     with tempfile.TemporaryDirectory() as name:
-        folder, shape = Path(name), {"height": side, "width": side}
-        with rasterio.open(folder / "dem.tif", "w", **(profile | shape)) as raster:
-            raster.write(np.pad(heights, (0, side), "symmetric")[:side, :side], 1)
-        (folder / "study.yml").write_text("dem: dem.tif")
-        words = "from lsmlib.cli import main; main()", "units", "study.yml", "--out", "out"
-        start, own = time.perf_counter(), os.environ | {"LSMLIB_CACHE": str(folder / "cache")}
-        process = subprocess.Popen(
-            [sys.executable, "-c", *words], cwd=folder, env=own, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert not status
-        return time.perf_counter() - start, usage.ru_maxrss / 1e6
+        study = mirrored_kaghan(Path(name), cells)
+        return run_command(("units", str(study), "--out", "out"), Path(name))

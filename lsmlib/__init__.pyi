@@ -22,7 +22,8 @@ from .models.trees import BoostedTrees, Forest, PrunedTree, TunedForest
 from .models.vectors import SupportVectors
 from .plots.charts import plot_bars, plot_curves, plot_elimination, plot_estimates
 from .plots.charts import plot_interactions, plot_matrix, plot_rankings, plot_reliability
-from .plots.maps import plot_classes, plot_folds, plot_layers, plot_study, plot_surfaces, plot_zones
+from .plots.maps import plot_classes, plot_folds, plot_layers, plot_surfaces, plot_zones
+from .plots.study import plot_study
 from .plots.responses import plot_responses, plot_shap, plot_smoothing
 from .replication.papers.base import Paper
 from .replication.papers.compare import contest_entries

@@ -12,7 +12,7 @@ from lsmlib.inputs.problems import Problems, suggestion
 from lsmlib.inputs.study_file import read_study_file
 from lsmlib.studies.datasets import DATASETS, dataset_study
 from lsmlib.studies.load import load_study
-from lsmlib.twins.write import TWINS, twin_study
+from lsmlib.twins.recipe import TWINS
 
 
 def study_file(study: str | Path, size: str = "paper", seed: int = 0) -> Path:
@@ -20,6 +20,8 @@ def study_file(study: str | Path, size: str = "paper", seed: int = 0) -> Path:
     name = str(study)
     twins = {f"synthetic:{twin}": twin for twin in TWINS} | {"synthetic": "duwen"}
     if name in twins:
+        from lsmlib.twins.write import twin_study
+
         return twin_study(twins[name], size, seed)
     if name in DATASETS:
         return dataset_study(name)

@@ -54,9 +54,9 @@ def check(
 ) -> None:
     """Report all of a study's problems, or count its landslides and draw them on the DEM."""
     from lsmlib.catalog import study_file
-    from lsmlib.plots.maps import plot_study
-    from lsmlib.replication.runs.display import png_of
-    from lsmlib.replication.runs.run import default_folder
+    from lsmlib.core.names import default_folder
+    from lsmlib.plots.study import plot_study
+    from lsmlib.plots.style import png_of
     from lsmlib.studies.check import check_study
 
     found = check_study(study_file(study))
@@ -84,8 +84,8 @@ def units(study: Study, out: Annotated[Path, typer.Option(help="The folder to fi
     """Write slope units, or the study's own polygons, as units.gpkg, units.tif and a picture."""
     from lsmlib.catalog import study_file
     from lsmlib.maps.export import PICTURE, unit_writers, write_files
-    from lsmlib.plots.maps import plot_study
-    from lsmlib.replication.runs.display import png_of
+    from lsmlib.plots.study import plot_study
+    from lsmlib.plots.style import png_of
     from lsmlib.studies.bare_units import load_units
 
     found = load_units(study_file(study))

@@ -38,18 +38,31 @@ def refuse_other_labels(classes: NDArray) -> None:
         )
 
 
+def is_encoded(X: Any) -> bool:
+    """Tell quickly whether a table is of finite float32 in numbered columns, as `Encode` gives."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(X.columns, pd.RangeIndex) and X.size):
+        return False
+    return set(X.dtypes) == {np.dtype(np.float32)} and bool(np.isfinite(X.to_numpy()).all())
+
+
 def as_table(X: Any) -> pd.DataFrame:
     """Return factors as a table, in which a column of words is categorical."""
     if not isinstance(X, pd.DataFrame):
         return pd.DataFrame(check_array(X))
     if X.empty or not X.columns.is_unique:
         raise InputError(f"The table of factors, of shape {X.shape}, is empty or repeats a name.")
-    words = [name for name, dtype in X.dtypes.items() if pd.api.types.is_string_dtype(dtype)]
+    words = [
+        n for n, kind in X.dtypes.items() if kind.kind != "f" and pd.api.types.is_string_dtype(kind)
+    ]
     return X.astype(dict.fromkeys(words, "category")) if words else X
 
 
 def refuse_gaps(X: pd.DataFrame, factors: dict[str, Factor]) -> None:
     """Refuse a table that lacks one of the factors, or a value of it, or has it in another kind."""
+    if is_encoded(X) and all(
+        f.kind != "categorical" and n in X.columns for n, f in factors.items()
+    ):
+        return
     for name, factor in factors.items():
         if name not in X:
             raise InputError(f"The table lacks the factor {name!r}, which was there in fitting.")

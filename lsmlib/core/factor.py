@@ -44,6 +44,13 @@ class Factor:
         return self
 
 
+class Meanings(dict[str, Factor]):
+    """Factors by name, as a table's ``attrs`` holds them. pandas would copy them at every step."""
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
 def factors_of(table: pd.DataFrame) -> dict[str, Factor]:
     """Return each column's meaning: from ``table.attrs["factors"]``, or else from its contents."""
     if "factors" not in table.attrs and {"cell", "group"} <= set(table.index.names):
@@ -52,6 +59,8 @@ def factors_of(table: pd.DataFrame) -> dict[str, Factor]:
             'pass for a plain number. Restore it: `X.attrs["factors"] = study.factors`.'
         )
     known = table.attrs.get("factors", {})
+    if not known and all(kind.kind == "f" for kind in table.dtypes):
+        known = {name: Factor() for name in table.columns if not isinstance(name, str)}
     return {name: known.get(name) or _from_contents(table[name]) for name in table.columns}
 
 

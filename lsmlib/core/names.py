@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from pathlib import Path
 
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _LONGEST = 48
@@ -24,3 +25,8 @@ def safe_file_name(name: str) -> str:
     if stem and name == stem == stem.casefold() and not _RESERVED.fullmatch(stem):
         return name
     return f"{stem}~{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:8]}"
+
+
+def default_folder(chapter: str, name: str) -> Path:
+    """Return where a study's results go when no folder is named."""
+    return Path("outputs", f"{safe_file_name(chapter)}-{safe_file_name(name)}")

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any, Literal
 
 import psutil
@@ -15,6 +15,8 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from lsmlib.core.errors import KILLED, InputError
+
+_held = threading.local()
 
 
 def run_tasks(
@@ -35,18 +37,39 @@ def run_tasks(
     if scheduler:
         results = _on_cluster(function, shared, items, scheduler)
     else:
-        results = _on_cores(function, shared, items, min(total, cpu_count()), prefer)
+        results = _on_cores(function, shared, items, total, prefer)
     yield from tqdm(results, desc=label, total=total, delay=3, leave=False)
 
 
-def _on_cores(function: Callable, shared: Any, items: Iterable, jobs: int, prefer: str) -> Iterator:
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep BLAS and OpenMP to one thread. Finding them is slow, so a nested call does nothing."""
+    if getattr(_held, "is_limited", False):
+        yield
+        return
     with threadpool_limits(1):
-        watch = (
-            {"initializer": _end_with, "initargs": (os.getpid(),)} if prefer == "processes" else {}
-        )
-        parallel = Parallel(jobs, prefer=prefer, return_as="generator", batch_size=1, **watch)
+        _held.is_limited = True
         try:
-            yield from parallel(delayed(function)(shared, item) for item in items)
+            yield
+        finally:
+            _held.is_limited = False
+
+
+def _on_cores(
+    function: Callable, shared: Any, items: Iterable, total: int, prefer: str
+) -> Iterator:
+    jobs, items, own = min(total, cpu_count()), iter(items), []
+    options = (
+        {"initializer": _end_with, "initargs": (os.getpid(),)} if prefer == "processes" else {}
+    )
+    if options and jobs > 1 and total % jobs == 1:
+        own = [next(items)]  # This process takes the odd one, which would else run last and alone.
+    with one_thread():
+        parallel = Parallel(jobs, prefer=prefer, return_as="generator", batch_size=1, **options)
+        try:
+            with closing(parallel(delayed(function)(shared, item) for item in items)) as others:
+                yield from (function(shared, item) for item in own)
+                yield from others
         except BrokenExecutor:
             raise InputError(KILLED) from None
 

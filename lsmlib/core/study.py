@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyproj import CRS
 
 from lsmlib.core.context import Context
-from lsmlib.core.factor import Factor
+from lsmlib.core.factor import Factor, Meanings
 from lsmlib.core.grid import WINDOW_CELLS, Grid
 from lsmlib.core.layer import Layer
 from lsmlib.core.units import Units
@@ -135,7 +135,7 @@ class Study:
                 values = pd.Categorical.from_codes(values.astype(np.int32), categories)
             columns[name] = values
         table = pd.DataFrame(columns, copy=False)
-        table.attrs["factors"] = self.factors
+        table.attrs["factors"] = Meanings(self.factors)
         return table
 
     def windows(self, cells: int = WINDOW_CELLS) -> Iterator[slice]:

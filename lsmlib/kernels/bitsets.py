@@ -1,15 +1,11 @@
 """A forest's vote on a block of rows at once, with one bit a row.
 
-Number a tree's leaves from left to right, and let ``S[k]`` be the set of rows that end in
-leaf ``k`` or further right. A node that owns leaves ``first`` to ``end - 1``, and whose right
-child begins at leaf ``middle``, gives
+A set of rows goes down a tree together. A split parts it by the set of rows that exceed its
+threshold, at the cost of two vector operations, and an empty part goes no further. Neighbouring
+cells are alike, so a block meets only a few of a large tree's nodes.
 
-    S[middle] = S[end] | (S[first] & rows that its test sends right)
-
-so a split costs two vector operations for the whole block, and no branch. Give each distinct
-leaf value a code. The rows whose code has a certain bit are the exclusive or of the ``S[k]`` at
-which that bit changes from leaf ``k - 1`` to leaf ``k``. Most trees need one bit, so several
-trees share a code, and a table turns it into the sum of their values.
+Each distinct leaf value has a code, whose bits are gathered as sets too. Most trees need one bit,
+so several trees share a code, and a table turns it into the sum of their values.
 
 The vector operations are plain LLVM, which fits them to any processor. They stay in this file
 because numba renews a cached kernel only when the kernel's own file changes.
@@ -20,7 +16,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import extending, types, uint32, uint64
-from numba.core import cgutils
 from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
@@ -28,10 +23,17 @@ from lsmlib.core.compiled import compiled
 BLOCK = 512
 WORDS = BLOCK // 64
 # Up to this many thresholds, comparing a column with each is faster than searching among them.
-FEW = 24
+FEW = 40
+# The search goes down a tree in which each node has this many thresholds.
+FAN = 16
+LEAF = 1 << 31
+# So many groups of trees go down together, so that the waits for memory overlap.
+TOGETHER = 8
 _SET = ir.VectorType(ir.IntType(64), WORDS)
 # Callers leave out an intrinsic's first argument, which a type checker cannot know.
 intrinsic: Any = extending.intrinsic
+# These allocate nothing, so their arrays need no counting of references.
+_inner = compiled(_nrt=False)
 
 
 class Layout(NamedTuple):
@@ -40,26 +42,26 @@ class Layout(NamedTuple):
     Attributes
     ----------
     thresholds, column_starts
-        Each column's distinct thresholds, ascending, and where each column's begin.
-    splits
-        One row a split, parents first: its ``middle``, ``first`` and ``end`` leaf, and its
-        position in ``thresholds``.
-    changes, bit_starts
-        For each bit of each tree's code, highest first, the leaves at which it changes; and
-        where each bit's begin.
-    values
-        Tables from code to value. Trees that share a code have one, which the last of them owns.
-    tree_starts
-        Where each tree begins in ``splits``, ``bit_starts`` and ``values``.
+        Each column's distinct thresholds, from −∞ to ∞, and where each column's begin.
+    pivots, levels
+        Those thresholds as search trees, and by column where each level begins, or −1.
+    splits, roots
+        One row a split: its column, its place in ``thresholds``, and the names of its children;
+        and the name of each tree's root. A split's name is its row. A leaf's is `LEAF`, its tree's
+        first bit among those that go down together times 2¹⁶, and its code.
+    groups, values
+        For trees that share a code: their span, its bits, the most bits of one tree, and where in
+        ``values`` its table begins.
     """
 
     thresholds: NDArray
     column_starts: NDArray
+    pivots: NDArray
+    levels: NDArray
     splits: NDArray
-    changes: NDArray
-    bit_starts: NDArray
+    roots: NDArray
+    groups: NDArray
     values: NDArray
-    tree_starts: NDArray
 
 
 def address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
@@ -76,38 +78,38 @@ def repeat(builder: Any, value: Any, count: int) -> Any:
 
 
 @intrinsic
-def _split(_: Any, sets: Any, middle: Any, first: Any, end: Any, tests: Any, test: Any) -> Any:
-    """``sets[middle] = sets[end] | (sets[first] & tests[test])``"""
+def _part(_: Any, sets: Any, own: Any, new: Any, tests: Any, test: Any) -> Any:
+    """Move the rows of ``sets[own]`` that are in a test to ``sets[new]``. Tell which has any."""
+    pair = types.UniTuple(uint64, 2)
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def row(array: int, index: int) -> Any:
-            kind = signature.args[array]
-            return address(context, builder, kind, arguments[array], arguments[index], _SET)
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        left, right = (address(context, builder, sets, given[0], k, _SET) for k in given[1:3])
+        rows = builder.load(left, align=8)
+        above = builder.load(address(context, builder, tests, *given[3:], _SET), align=8)
+        found = []
+        for place, mask in ((left, builder.not_(above)), (right, above)):
+            builder.store(part := builder.and_(rows, mask), place, align=8)
+            words = builder.icmp_unsigned("!=", part, _SET(None))
+            flags = builder.bitcast(words, ir.IntType(WORDS))
+            found.append(
+                builder.zext(builder.icmp_unsigned("!=", flags, flags.type(0)), ir.IntType(64))
+            )
+        return context.make_tuple(builder, pair, found)
 
-        reached, beyond, right = (
-            builder.load(row(*at), align=8) for at in [(0, 2), (0, 3), (4, 5)]
-        )
-        builder.store(builder.or_(beyond, builder.and_(reached, right)), row(0, 1), align=8)
-
-    return types.void(sets, uint64, uint64, uint64, tests, uint64), build
+    return pair(sets, uint64, uint64, tests, uint64), build
 
 
 @intrinsic
-def _parity(_: Any, sets: Any, target: Any, members: Any, start: Any, stop: Any) -> Any:
-    """``sets[target]`` = the exclusive or of ``sets[members[start:stop]]``"""
+def _unite(_: Any, targets: Any, target: Any, sets: Any, member: Any, mask: Any) -> Any:
+    """``targets[target] |= sets[member] & mask``"""
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def row(index: Any) -> Any:
-            return address(context, builder, sets, arguments[0], index, _SET)
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        place = address(context, builder, targets, *given[:2], _SET)
+        rows = builder.load(address(context, builder, sets, *given[2:4], _SET), align=8)
+        added = builder.and_(rows, repeat(builder, given[4], WORDS))
+        builder.store(builder.or_(builder.load(place, align=8), added), place, align=8)
 
-        total = cgutils.alloca_once_value(builder, _SET(None))
-        with cgutils.for_range(builder, arguments[4], start=arguments[3]) as loop:
-            member = address(context, builder, members, arguments[2], loop.index, ir.IntType(32))
-            found = builder.load(row(builder.load(member)), align=8)
-            builder.store(builder.xor(builder.load(total), found), total)
-        builder.store(builder.load(total), row(arguments[1]), align=8)
-
-    return types.void(sets, uint64, members, uint64, uint64), build
+    return types.void(targets, uint64, sets, uint64, types.int64), build
 
 
 @intrinsic
@@ -122,6 +124,20 @@ def _above(_: Any, column: Any, word: Any, threshold: Any) -> Any:
         return builder.bitcast(above, ir.IntType(64))
 
     return uint64(column, uint64, types.float32), build
+
+
+@intrinsic
+def _passed(_: Any, pivots: Any, node: Any, value: Any) -> Any:
+    """Return how many of a node's thresholds a value exceeds."""
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        run = address(context, builder, pivots, *given[:2], ir.VectorType(ir.FloatType(), FAN))
+        above = builder.fcmp_ordered(
+            ">", repeat(builder, given[2], FAN), builder.load(run, align=4)
+        )
+        return builder.ctpop(builder.zext(builder.bitcast(above, ir.IntType(FAN)), ir.IntType(64)))
+
+    return uint64(pivots, uint64, types.float32), build
 
 
 @intrinsic
@@ -146,7 +162,7 @@ def _new_sets(count: int) -> NDArray:
     return room[start : start + count * WORDS].reshape(count, WORDS)
 
 
-@compiled()
+@_inner
 def _compare(
     column: NDArray, thresholds: NDArray, tests: NDArray, free: int, place: NDArray
 ) -> int:
@@ -158,55 +174,134 @@ def _compare(
     return free + len(thresholds)
 
 
-@compiled()
-def _search(column: NDArray, thresholds: NDArray, tests: NDArray, free: int, place: NDArray) -> int:
-    """Do as `_compare` does, with one set for all thresholds that no value lies between."""
-    below = np.zeros(BLOCK, np.uint32)
-    span = len(thresholds)
-    while span:
-        half = uint32((span + 1) // 2)
-        for row in range(BLOCK):
-            below[row] += half * (column[row] > thresholds[uint32(below[row] + half - 1)])
-        span //= 2
-    place[:] = 0
+@_inner
+def _rank(column: NDArray, pivots: NDArray, levels: NDArray, below: NDArray) -> None:
+    """Find how many of its column's thresholds each value exceeds."""
     for row in range(BLOCK):
-        if below[row]:
-            place[uint32(below[row] - 1)] = 1
+        below[row] = 0
+    for level in levels:
+        if level >= 0:
+            for row in range(BLOCK):
+                node = uint64(below[row])
+                below[row] = node * uint64(FAN) + _passed(pivots, uint64(level) + node, column[row])
+
+
+@_inner
+def _gather(below: NDArray, low: int, tests: NDArray, free: int, place: NDArray) -> int:
+    """Do as `_compare` does, with one set for all thresholds that no value lies between."""
+    for index in range(len(place)):
+        place[index] = 0
+    for row in range(BLOCK):
+        below[row] = min(max(below[row] - 1 - low, 0), len(place) - 1)
+    # Four places are read before any is written, since a read may have to wait for a write.
+    for row in range(0, BLOCK, 4):
+        a, b, c, d = below[row], below[row + 1], below[row + 2], below[row + 3]
+        place[a] = place[b] = place[c] = place[d] = 1
     last = free
-    for index in range(len(thresholds) - 1, -1, -1):
+    for index in range(len(place) - 1, -1, -1):
         last += place[uint64(index)]
         place[uint64(index)] = last
-    tests[free : last + 1].fill(0)
+    for index in range(uint64(free), uint64(last + 1)):
+        for word in range(WORDS):
+            tests[index, word] = 0
     for row in range(BLOCK):
-        if below[row]:
-            tests[place[uint32(below[row] - 1)], row >> 6] |= uint64(1) << uint64(row & 63)
+        below[row] = place[below[row]]
+    for word in range(0, WORDS, 4):
+        for bit in range(64):
+            row, mask = uint64(64 * word + bit), uint64(1) << uint64(bit)
+            a, b, c, d = (
+                below[row],
+                below[row + uint64(64)],
+                below[row + uint64(128)],
+                below[row + uint64(192)],
+            )
+            tests[a, word] |= mask
+            tests[b, word + 1] |= mask
+            tests[c, word + 2] |= mask
+            tests[d, word + 3] |= mask
     for index in range(free, last):
-        _split(tests, index + 1, index, index + 1, tests, index)  # the union of the two
+        _unite(tests, index + 1, tests, index, -1)
     return last + 1
 
 
 @compiled()
-def _vote(layout: Layout, tests: NDArray, place: NDArray, sets: NDArray, sums: NDArray) -> None:
+def _range_of(whole: NDArray, thresholds: NDArray) -> tuple[int, int]:
+    """Return the last threshold that all values exceed, and the first that none does."""
+    # As whole numbers in the same order, the least and the greatest are found by vector operations.
+    least, most = np.int32(2**31 - 1), np.int32(-(2**31))
+    for row in range(BLOCK):
+        key = np.int32(whole[row] ^ (whole[row] >> 31 & 0x7FFFFFFF))
+        least, most = min(least, key), max(most, key)
+    low = np.int32(least ^ (least >> 31 & 0x7FFFFFFF)).view(np.float32)
+    high = np.int32(most ^ (most >> 31 & 0x7FFFFFFF)).view(np.float32)
+    first = min(max(np.searchsorted(thresholds, low) - 1, 0), len(thresholds) - 2)
+    return first, min(max(np.searchsorted(thresholds, high), first + 1), len(thresholds) - 1)
+
+
+@_inner
+def _descend(
+    splits: NDArray, tests: NDArray, place: NDArray, ranges: NDArray, room: tuple, count: int
+) -> int:
+    """Take the first items down to their leaves, level by level. Return the number of leaves.
+
+    An item is a node's name, above it the number of its set of rows, and on top a 1 unless that
+    set is empty.
+    """
+    sets, items, waiting, leaves = room
+    free, ended, size, one, high = uint64(count), uint64(0), uint64(count), uint64(1), uint64(32)
+    while True:
+        active = uint64(0)
+        for k in range(uint64(0), size, uint64(2)):
+            first, second = items[k], items[k + one] * uint64(k + one < size)
+            for item in (first, second):
+                is_filled, is_leaf = item >> uint64(63), item >> uint64(31) & one
+                waiting[active] = leaves[ended] = item & ~(one << uint64(63))
+                active, ended = active + (is_filled & ~is_leaf), ended + (is_filled & is_leaf)
+        if not active:
+            return np.int64(ended)
+        for k in range(active):
+            node = uint32(waiting[k])
+            column, at = splits[node, 0], k + k
+            items[at] = min(max(splits[node, 1], ranges[column, 0]), ranges[column, 1])
+            items[at + one] = uint64(splits[node, 2]) | uint64(splits[node, 3]) << high
+        for k in range(active):
+            items[k + k] = place[items[k + k]]
+        for k in range(active):
+            own, new, names = waiting[k] >> high, free + k, items[k + k + one]
+            left, right = _part(sets, own, new, tests, items[k + k])
+            items[k + k] = uint64(uint32(names)) | own << high | left << uint64(63)
+            items[k + k + one] = names >> high | new << high | right << uint64(63)
+        free, size = free + active, active + active
+
+
+@_inner
+def _vote(
+    layout: Layout, tests: NDArray, place: NDArray, ranges: NDArray, room: tuple, sums: NDArray
+) -> None:
     """Add every tree's value to the sums of one block of rows."""
-    splits, changes, bit_starts = layout.splits, layout.changes, layout.bit_starts
-    starts, values = layout.tree_starts, layout.values
-    codes = np.zeros(BLOCK, np.uint16)
-    spare = len(sets) - 1
-    sets[0].fill(~uint64(0))
-    for tree in range(len(starts) - 1):
-        sets[starts[tree + 1, 0] - starts[tree, 0] + 1].fill(0)
-        for index in range(uint64(starts[tree, 0]), uint64(starts[tree + 1, 0])):
-            test = place[splits[index, 3]]
-            _split(sets, splits[index, 0], splits[index, 1], splits[index, 2], tests, test)
-        for bit in range(starts[tree, 1], starts[tree + 1, 1]):
-            _parity(sets, spare, changes, bit_starts[bit], bit_starts[bit + 1])
-            for word in range(WORDS):
-                _append_bits(codes, word, sets[spare, word])
-        if starts[tree, 2] < starts[tree + 1, 2]:
-            table = values[starts[tree, 2] :]
+    (sets, items, _, leaves, planes, codes), groups = room, layout.groups
+    for start in range(0, len(groups), TOGETHER):
+        stop, widest = min(start + TOGETHER, len(groups)), 0
+        first, count = groups[start, 0], groups[stop - 1, 1] - groups[start, 0]
+        for tree in range(count):
+            _unite(sets, tree, tests, 1, -1)
+            items[tree] = uint64(layout.roots[first + tree]) | uint64(tree | 1 << 31) << uint64(32)
+        for group in range(start, stop):
+            widest = max(widest, groups[group, 3])
+        for index in range(_descend(layout.splits, tests, place, ranges, room[:4], count)):
+            item = np.int64(leaves[index])
+            for bit in range(widest):
+                _unite(planes, (item >> 16 & 255) + bit, sets, item >> 32, -(item >> bit & 1))
+        for group in range(start, stop):
+            own, table = planes[16 * (group - start) :], layout.values[groups[group, 4] :]
+            for bit in range(groups[group, 2] - 1, -1, -1):
+                for word in range(WORDS):
+                    _append_bits(codes, word, own[bit, word])
+                    own[bit, word] = 0
             for row in range(BLOCK):
                 sums[row] += table[codes[row]]
-            codes.fill(0)
+            for row in range(BLOCK):
+                codes[row] = 0
 
 
 @compiled()
@@ -215,25 +310,38 @@ def sum_of_trees(layout: Layout, flat: NDArray, rows: int, steps: tuple[int, int
 
     The table's entry (row, column) is ``flat[row * steps[0] + column * steps[1]]``.
     """
-    thresholds, starts, trees = layout.thresholds, layout.column_starts, layout.tree_starts
-    most_splits = room = 0
-    for tree in range(len(trees) - 1):
-        most_splits = max(most_splits, trees[tree + 1, 0] - trees[tree, 0])
-    for index in range(len(starts) - 1):
-        room += min(starts[index + 1] - starts[index], BLOCK) + 1
-    sets, tests = _new_sets(most_splits + 3), _new_sets(room)
-    place = np.empty(len(thresholds), np.uint32)
+    thresholds, starts, count = (
+        layout.thresholds,
+        layout.column_starts,
+        len(layout.splits) + 16 * TOGETHER,
+    )
+    tests = _new_sets(2 + np.minimum(np.diff(starts) + 1, BLOCK + 1).sum())
+    tests[0], tests[1] = 0, ~uint64(0)
+    planes, items = _new_sets(16 * TOGETHER + 16), np.empty((3, 2 * count), np.uint64)
+    planes[:] = 0
+    room = _new_sets(count), items[0], items[1], items[2], planes, np.zeros(BLOCK, np.uint16)
+    place, ranges = np.empty(len(thresholds), np.uint32), np.empty((len(starts), 2), np.uint32)
     sums, column = np.zeros(rows + BLOCK), np.zeros(BLOCK, np.float32)
+    used, whole, below = (
+        np.flatnonzero(np.diff(starts) > 2),
+        column.view(np.int32),
+        np.empty(BLOCK, np.uint32),
+    )
     for start in range(0, rows, BLOCK):
-        free = 0
-        for index in range(len(starts) - 1):
+        free, size = 2, min(BLOCK, rows - start)
+        for index in used:
             source = flat[start * steps[0] + index * steps[1] :]
-            for row in range(min(BLOCK, rows - start)):
+            for row in range(size):
                 column[row] = source[uint64(row * steps[0])]
-            part = slice(starts[index], starts[index + 1])
-            if part.stop - part.start <= FEW:
-                free = _compare(column, thresholds[part], tests, free, place[part])
+            column[size:] = column[0]
+            own, at = thresholds[starts[index] : starts[index + 1]], starts[index]
+            low, high = _range_of(whole, own)
+            span = place[at + low : at + high + 1]
+            ranges[index, 0], ranges[index, 1], span[0], span[-1] = at + low, at + high, 1, 0
+            if high - low <= FEW:
+                free = _compare(column, own[low + 1 : high], tests, free, span[1:])
             else:
-                free = _search(column, thresholds[part], tests, free, place[part])
-        _vote(layout, tests, place, sets, sums[start:])
+                _rank(column, layout.pivots, layout.levels[index], below)
+                free = _gather(below, low, tests, free, span)
+        _vote(layout, tests, place, ranges, room, sums[start:])
     return sums[:rows]

@@ -1,4 +1,4 @@
-"""Using a fast kernel only where it is seen to give scikit-learn's own answer."""
+"""Using a fast kernel only where it is seen to give the plain answer."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +10,9 @@ Predictor = Callable[[NDArray], NDArray]
 _PROBES = 64
 
 
-def checked(make: Callable[[], Predictor], plain: Predictor, rows: NDArray) -> Predictor:
+def checked(
+    make: Callable[[], Predictor], plain: Predictor, rows: NDArray, tolerance: float = 1e-7
+) -> Predictor:
     """Return the kernel that ``make`` builds if it agrees with ``plain`` on rows, else ``plain``.
 
     The kernels read private parts of scikit-learn and numba. A version that has changed one may
@@ -19,6 +21,6 @@ def checked(make: Callable[[], Predictor], plain: Predictor, rows: NDArray) -> P
     probes = rows[:: max(1, len(rows) // _PROBES)]
     with suppress(Exception):
         fast = make()
-        if np.allclose(fast(probes), plain(probes), rtol=1e-7, atol=1e-7):
+        if np.allclose(fast(probes), plain(probes), rtol=tolerance, atol=tolerance):
             return fast
     return plain

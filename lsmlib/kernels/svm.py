@@ -1,13 +1,13 @@
-"""A fitted support-vector machine's decision function, as a blocked matrix product."""
+"""A fitted support vector machine's decision function, as a blocked matrix product."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lsmlib.core.compiled import compiled
 from lsmlib.kernels.arrays import as_table, distinct_rows, read_only
+from lsmlib.kernels.margins import Machine
 
 # A block of exponents, ROWS by VECTORS, fits the processor's second cache.
 ROWS, VECTORS = 128, 128
@@ -18,7 +18,7 @@ _ROUNDER = 1.5 * 2**52 + 1023
 
 
 class FastSupportVectors:
-    """The decision function of a fitted two-class ``SVC`` with the radial-basis kernel.
+    """The decision function of a fitted machine with the radial-basis kernel.
 
     f(x) = b + Σ aᵢ exp(−γ |x − vᵢ|²), over the support vectors vᵢ. Since |x − v|² is
     |x|² − 2 x·v + |v|², all the exponents are one matrix product. It is taken in float64 about
@@ -27,25 +27,19 @@ class FastSupportVectors:
     Examples
     --------
     >>> from sklearn.svm import SVC
-    >>> machine = SVC(C=100).fit([[0], [1]], [0, 1])
+    >>> machine = Machine.of(SVC(C=100, gamma=1).fit([[0], [1]], [0, 1]))
     >>> FastSupportVectors(machine).decision_function([[0], [1]]).round(3).tolist()
     [-1.0, 1.0]
     """
 
-    def __init__(self, model: Any) -> None:
-        if model.kernel != "rbf" or len(model.classes_) != 2:
-            raise ValueError(
-                "The model must have the kernel 'rbf' and two classes, "
-                f"but has {model.kernel!r} and {model.classes_}."
-            )
-        self._centre = model.support_vectors_.mean(axis=0)
-        # scikit-learn keeps the number behind gamma="scale" under this name alone.
-        self._scale = math.sqrt(model._gamma / math.log(2))
-        vectors = (model.support_vectors_ - self._centre) * self._scale
+    def __init__(self, machine: Machine) -> None:
+        self._centre = machine.vectors.mean(axis=0)
+        self._scale = math.sqrt(machine.gamma / math.log(2))
+        vectors = (machine.vectors - self._centre) * self._scale
         squares = np.square(vectors).sum(axis=1)
         self._vectors = np.column_stack([2 * vectors, -squares, -np.ones(len(vectors))])
-        self._weights = np.array(model.dual_coef_[0])
-        self._intercept = float(model.intercept_[0])
+        self._weights = np.array(machine.weights)
+        self._intercept = float(machine.intercept)
 
     def decision_function(self, X: ArrayLike) -> NDArray:
         """Return f for each row: positive for the second class, and NaN for a row with NaN."""

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from lsmlib.core.layer import Layer, append_to_layer, scratch_layer
 from lsmlib.core.parallel import run_tasks
 from lsmlib.core.study import MAPPED, Study
-from lsmlib.models.base import susceptibility
+from lsmlib.models.base import indices
 from lsmlib.sampling.samples import Samples, groups_of, level
 from lsmlib.scores.curves import Curve, ranking_curve
 
 # Each thread holds this many cells, with all their factors and encoded columns.
-CELLS_AT_ONCE = 125_000
+CELLS_AT_ONCE = 80_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ def predict_maps(
     scheduler
         The address of a Dask cluster that computes the windows.
     """
-    surfaces = compute_surfaces(_predict, models, study, scheduler)
+    surfaces = compute_surfaces(indices, models, study, scheduler)
     return {name: replace(surface, model=models[name]) for name, surface in surfaces.items()}
 
 
@@ -141,7 +141,3 @@ def _compute(task: tuple, item: tuple) -> tuple[NDArray, Mapping[str, NDArray]]:
     function, shared = task
     places, table = _read(*item) if isinstance(item[0], Study) else item
     return places, function(shared, table)
-
-
-def _predict(models: Mapping[str, Any], table: pd.DataFrame) -> dict[str, NDArray]:
-    return {name: susceptibility(model, table) for name, model in models.items()}

@@ -1,17 +1,21 @@
 """Where a map can be trusted: its uncertainty, its area of applicability, and disagreement."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from lsmlib.core.estimator import Step
+from lsmlib.core.factor import Factor
 from lsmlib.core.parallel import run_tasks
 from lsmlib.core.study import Study
-from lsmlib.kernels.nearest import NearestRows
+from lsmlib.kernels.checked import checked
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface, compute_surfaces, surface_of
 from lsmlib.models.base import fit_models, susceptibility
@@ -20,6 +24,8 @@ from lsmlib.sampling.samples import Samples
 from lsmlib.sampling.splits import inner_folds, spatial_blocks
 from lsmlib.scores.explain import permutation_importance
 from lsmlib.statistics.ranking import share_below
+
+_OWN = "(the map's own index)"
 
 
 def spatial_resamples(
@@ -55,8 +61,17 @@ def uncertainty_maps(
     """
     shares = np.cumsum(np.bincount(classes.at(area), minlength=len(classes.names) + 1)[1:-1])
     limits = [np.quantile(susceptibility(each, area.X), shares / len(area)) for each in refits]
-    shared = model, classes.breaks[0], refits, limits
-    return compute_surfaces(_spread, shared, classes.surface.study, scheduler)
+    surface = classes.surface
+    if surface.model is model:  # Its index is on disk already, and is read like a factor.
+        factors, layers = surface.study.factors | {_OWN: Factor()}, {_OWN: surface.layer}
+        wider = replace(surface.study, factors=factors, layers=surface.study.layers | layers)
+        found = compute_surfaces(
+            _spread, (None, classes.breaks[0], refits, limits), wider, scheduler
+        )
+        return {name: replace(each, study=surface.study) for name, each in found.items()}
+    return compute_surfaces(
+        _spread, (model, classes.breaks[0], refits, limits), surface.study, scheduler
+    )
 
 
 def disagreement_map(
@@ -98,18 +113,16 @@ class Applicability(Step):
         self.encoding_ = Encode(scale=True).fit(X[used.index])
         self.weights_ = (used / used.max())[self.encoding_.sources_].to_numpy(np.float32)
         self.rows_ = self._place(X)
-        self.nearest_ = NearestRows(self.rows_)
+        self.nearest_ = nearest_rows(self.rows_)
         self.spacing_ = pdist(self.rows_[:: max(1, len(X) // 2000)]).mean()
         folds = inner_folds(X, y, "spatial", self.folds, self.seed)
-        found = np.concatenate(
-            [NearestRows(self.rows_[a]).distances(self.rows_[b]) for a, b in folds]
-        )
+        found = np.concatenate([nearest_rows(self.rows_[a])(self.rows_[b]) for a, b in folds])
         first, third = np.quantile(found, [0.25, 0.75])
         self.threshold_ = float(found[found <= third + 1.5 * (third - first)].max() / self.spacing_)
 
     def dissimilarity(self, X: pd.DataFrame) -> NDArray:
         """Return each row's dissimilarity index."""
-        return self.nearest_.distances(self._place(self._known_input(X, ()))) / self.spacing_
+        return self.nearest_(self._place(self._known_input(X, ()))) / self.spacing_
 
     def maps(
         self, study: Study, scheduler: str | None = None, distances: bool = True
@@ -132,6 +145,21 @@ class Applicability(Step):
         return self.encoding_.transform(X).to_numpy() * self.weights_
 
 
+def nearest_rows(rows: NDArray) -> Any:
+    """Return what gives each point's distance to the nearest of the rows."""
+
+    def fast() -> Any:
+        from lsmlib.kernels.nearest import NearestRows
+
+        return NearestRows(rows).distances
+
+    return checked(fast, partial(_by_tree, KDTree(rows)), rows[:16] + np.float32(0.1), 1e-4)
+
+
+def _by_tree(tree: KDTree, points: NDArray, enough: float = 0) -> NDArray:
+    return tree.query(points)[0]
+
+
 def applicability_of(model: Any, samples: Samples) -> Applicability:
     """Return the area of applicability of a fitted model, from its training samples."""
     importance = permutation_importance(model, samples.thin(300, 600), 1)
@@ -139,7 +167,7 @@ def applicability_of(model: Any, samples: Samples) -> Applicability:
 
 
 def _inside(area: Applicability, table: pd.DataFrame) -> dict[str, NDArray]:
-    found = area.nearest_.distances(area._place(table), 0.999 * area.threshold_ * area.spacing_)
+    found = area.nearest_(area._place(table), 0.999 * area.threshold_ * area.spacing_)
     return {"applicability": found / area.spacing_ <= area.threshold_}
 
 
@@ -150,7 +178,8 @@ def _applicable(area: Applicability, table: pd.DataFrame) -> dict[str, NDArray]:
 
 def _spread(shared: tuple, table: pd.DataFrame) -> dict[str, NDArray]:
     model, breaks, refits, limits = shared
-    own = np.searchsorted(breaks, susceptibility(model, table).astype(np.float32), "right")
+    index = table.pop(_OWN).to_numpy() if model is None else susceptibility(model, table)
+    own = np.searchsorted(breaks, index.astype(np.float32), "right")
     indices = [susceptibility(each, table) for each in refits]
     same = [np.searchsorted(b, i, "right") == own for b, i in zip(limits, indices, strict=True)]
     spread = np.std(indices, axis=0, ddof=1, dtype=float).round(9)

@@ -10,10 +10,10 @@ from imblearn.pipeline import Pipeline, make_pipeline
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
 from lsmlib.core.errors import InputError
-from lsmlib.core.estimator import refuse_other_labels, two_classes
+from lsmlib.core.estimator import is_encoded, refuse_other_labels, two_classes
+from lsmlib.core.parallel import one_thread
 from lsmlib.sampling.samples import Samples
 from lsmlib.statistics.ranking import TIE_DIGITS
 
@@ -76,6 +76,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if self._takes_table and isinstance(X, pd.DataFrame):
             self.n_features_in_ = X.shape[1] if reset else self.n_features_in_
             return X
+        if not (reset or self._takes_table) and is_encoded(X) and X.shape[1] == self.n_features_in_:
+            return X.to_numpy()
         values = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
         # Inner folds need the groups and places that a sample table's index holds.
         if isinstance(X, pd.DataFrame) and reset and hasattr(self, "inner"):
@@ -102,10 +104,24 @@ def steps_of(model: Any) -> list[Any]:
 
 def susceptibility(model: Any, X: pd.DataFrame) -> NDArray:
     """Return a fitted model's index for each row; higher is more susceptible."""
-    *steps, last = steps_of(model)
-    for step in steps:
-        if hasattr(step, "transform"):
-            X = step.transform(X)
+    return indices({"": model}, X)[""]
+
+
+def indices(models: Mapping[str, Any], X: pd.DataFrame) -> dict[str, NDArray]:
+    """Return several models' indices. Leading steps that they share transform the rows once."""
+    found, done = {}, dict[tuple[int, ...], Any]()
+    for name, model in models.items():
+        *steps, last = steps_of(model)
+        table, key = X, tuple[int, ...]()
+        for step in (step for step in steps if hasattr(step, "transform")):
+            if (key := (*key, id(step))) not in done:
+                done[key] = step.transform(table)
+            table = done[key]
+        found[name] = _index_of(last, table)
+    return found
+
+
+def _index_of(last: Any, X: Any) -> NDArray:
     if isinstance(last, Classifier):
         return last.index(X).astype(float).round(TIE_DIGITS)
     refuse_other_labels(getattr(last, "classes_", np.arange(2)))
@@ -129,7 +145,7 @@ def fit_models(models: Mapping[str, Any], samples: Samples) -> dict[str, Pipelin
     done: dict[tuple[int, ...], tuple[Any, Any]] = {}
     fitted = {}
     # On one thread, sums run in one order, and a seed gives the same result on any machine size.
-    with threadpool_limits(1):
+    with one_thread():
         for name, model in models.items():
             *steps, last = steps_of(model)
             data, ready = tuple(samples), []

@@ -10,9 +10,13 @@ from sklearn.base import clone
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.estimator import Transformer
-from lsmlib.models.base import Classifier, fit_models, susceptibility
+from lsmlib.core.schemes import Scheme
+from lsmlib.kernels.forest import FastForest
+from lsmlib.kernels.nodes import pooled
+from lsmlib.models.base import Classifier, fit_models, indices, steps_of, susceptibility
+from lsmlib.models.trees import TreeModel
 from lsmlib.sampling.samples import Samples, zones_of
-from lsmlib.sampling.splits import Scheme, inner_folds
+from lsmlib.sampling.splits import inner_folds
 from lsmlib.statistics.ranking import roc_area
 
 
@@ -113,9 +117,20 @@ class Blend(Ensemble):
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         self.parts_ = fit_models(self.parts, Samples(X, y))
+        # Forests that read the very same columns go through the kernel as one.
+        chains = [steps_of(self.parts_[name]) for name in self.parts]
+        is_plain = not any(hasattr(step, "transform") for *steps, _ in chains for step in steps)
+        self.forest_ = None
+        if is_plain and all(isinstance(chain[-1], TreeModel) for chain in chains):
+            self.forest_ = FastForest(
+                pooled([chain[-1].kernel_.nodes for chain in chains]), X.shape[1]
+            )
 
     def _index(self, X: pd.DataFrame) -> NDArray:
-        return np.mean([susceptibility(self.parts_[name], X) for name in self.parts], axis=0)
+        parts = {name: self.parts_[name] for name in self.parts}
+        if self.forest_:
+            return self.forest_.sums(steps_of(next(iter(parts.values())))[-1]._known_input(X))
+        return np.mean(list(indices(parts, X).values()), axis=0)
 
 
 class ByZone(Classifier):

@@ -8,6 +8,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import SplineTransformer
 
+from lsmlib.kernels.curves import sum_of_curves
 from lsmlib.models.base import Classifier
 from lsmlib.screening.selector import Keep
 
@@ -24,7 +25,9 @@ class Logistic(Classifier):
         self.regression_.fit(np.asarray(X, float), y, weights)
 
     def _index(self, X: Any) -> NDArray:
-        return expit(np.asarray(X) @ self.regression_.coef_[0] + self.regression_.intercept_[0])
+        parts = np.array_split(np.asarray(X), len(X) // 2000 + 1)  # Each stays in the cache.
+        sums = np.concatenate([part @ self.regression_.coef_[0] for part in parts])
+        return expit(sums + self.regression_.intercept_[0])
 
     def equation(self) -> str:
         """Return the linear sum as text, in the form of the Wushan paper's equation 14."""
@@ -52,18 +55,17 @@ class Additive(Classifier):
         columns = np.asarray(X, float).T
         bases = [self._basis(column) for column in columns]
         design = [
-            np.interp(column, knots, part)
+            sum_of_curves(column[:, None], [(knots, part)])
             for column, (knots, basis) in zip(columns, bases, strict=True)
             for part in basis.T
         ]
-        regression = Logistic(self.C).fit(np.column_stack(design), y).regression_
+        regression = Logistic(self.C).fit(np.array(design).T, y).regression_
         parts = np.split(regression.coef_[0], np.cumsum([basis.shape[1] for _, basis in bases]))
         self.curves_ = [(x, basis @ part) for (x, basis), part in zip(bases, parts, strict=False)]
         self.intercept_ = regression.intercept_[0]
 
     def _index(self, X: Any) -> NDArray:
-        pairs = zip(np.asarray(X).T, self.curves_, strict=True)
-        return expit(self.intercept_ + sum(np.interp(column, *curve) for column, curve in pairs))
+        return expit(self.intercept_ + sum_of_curves(X, self.curves_))
 
     def _basis(self, column: NDArray) -> tuple[NDArray, NDArray]:
         shares = np.linspace(0, 1, 33)

@@ -1,48 +1,63 @@
 """Decision trees, forests and boosted trees."""
 
 from collections.abc import Sequence
-from functools import partial
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
-from lsmlib.kernels.checked import Predictor, checked
+from lsmlib.core.schemes import Scheme
+from lsmlib.kernels.checked import checked
+from lsmlib.kernels.forest import FastForest
+from lsmlib.kernels.nodes import Nodes, of_scikit_learn, of_xgboost, votes
 from lsmlib.models.base import Classifier
-from lsmlib.sampling.splits import Scheme, inner_folds
+from lsmlib.sampling.splits import inner_folds
 from lsmlib.statistics.ranking import roc_area
 
 
 class TreeModel(Classifier):
-    """Trees grown by scikit-learn, kept in ``trees_``, and evaluated by our own kernel."""
+    """Trees whose index is their mean share of landslides, evaluated by our own kernel.
+
+    Attributes
+    ----------
+    feature_importances_ : ndarray
+        Each column's share of the decrease in impurity.
+    """
 
     def _index(self, X: Any) -> NDArray:
-        """Return the trees' mean share of landslides."""
-        return self.kernel_(np.asarray(X, np.float32))
+        return self.kernel_.sums(X) / (len(self.kernel_.nodes.starts) - 1)
 
-    @property
-    def feature_importances_(self) -> NDArray:
-        """Each column's share of the decrease in impurity."""
-        return self.trees_.feature_importances_
+    @cached_property
+    def trees_(self) -> Any:
+        """The same trees as a fitted scikit-learn model, for tools that need one."""
+        model, X, y = self._recipe
+        return clone(model).fit(X, y)
 
-    def _grow(self, trees: Any, X: Any, y: NDArray) -> None:
-        values = np.asarray(X, np.float32)
-        self.trees_ = trees.fit(values, y)
-        self.kernel_ = checked(partial(_fast, trees), partial(_plain, trees), values)
-
-
-def _fast(trees: Any) -> Predictor:
-    from lsmlib.kernels.forest import FastForest
-
-    return FastForest(trees).predict
+    def _grow(self, model: Any, X: Any, y: NDArray) -> None:
+        vars(self).pop("trees_", None)
+        self._recipe = model, np.array(X, np.float32), y
+        nodes, self.feature_importances_ = _grown(*self._recipe)
+        self.kernel_ = FastForest(nodes, X.shape[1])
 
 
-def _plain(trees: Any, X: NDArray) -> NDArray:
-    return trees.predict_proba(X)[:, 1]
+def _grown(model: Any, X: NDArray, y: NDArray) -> tuple[Nodes, NDArray]:
+    """Return an unfitted scikit-learn model's trees, grown by our own kernel if it can."""
+    if hasattr(model, "n_estimators"):
+        with suppress(Exception):  # The kernel rests on private parts of numba.
+            from lsmlib.kernels.growing import grow_forest
+
+            settings = model.n_estimators, model.max_depth, model.min_samples_leaf
+            return grow_forest(X, y, *settings, not model.bootstrap, model.random_state)
+    fitted = clone(model).fit(X, y)
+    return of_scikit_learn(fitted), fitted.feature_importances_
 
 
 class Forest(TreeModel):
@@ -92,9 +107,16 @@ class TunedForest(TreeModel):
         values = np.ascontiguousarray(X, np.float32)
         areas = []
         for train, test in inner_folds(X, y, self.inner, 3, self.seed):
-            largest = self._forest(max(self.trees), max(self.depths)).fit(values[train], y[train])
-            votes = truncated_votes(largest, values[test], self.depths).cumsum(axis=0)
-            sizes = votes[np.array(self.trees) - 1].swapaxes(0, 1)
+            nodes, _ = _grown(
+                self._forest(max(self.trees), max(self.depths)), values[train], y[train]
+            )
+            depths, places = np.unique(self.depths, return_inverse=True)
+            parts = np.array_split(values[test], len(test) // 2000 + 1)
+            summed = (
+                votes(nodes, part, depths).cumsum(axis=0)[np.array(self.trees) - 1]
+                for part in parts
+            )
+            sizes = np.concatenate(list(summed), axis=2).swapaxes(0, 1)[places]
             areas.append([[roc_area(y[test], sums) for sums in depth] for depth in sizes])
         self.search_ = pd.DataFrame(np.mean(areas, axis=0), list(self.depths), list(self.trees))
         self.search_ = self.search_.rename_axis(index="depth", columns="trees")
@@ -103,16 +125,6 @@ class TunedForest(TreeModel):
 
     def _forest(self, trees: int, depth: int) -> RandomForestClassifier:
         return RandomForestClassifier(trees, max_depth=depth, random_state=self.seed)
-
-
-def truncated_votes(forest: RandomForestClassifier, X: NDArray, depths: Sequence[int]) -> NDArray:
-    """Return each tree's share of landslides if cut at each depth: trees × depths × rows."""
-    votes = []
-    for tree in forest.estimators_:
-        paths, counts = tree.decision_path(X, check_input=False), tree.tree_.value[:, 0]
-        steps = np.minimum(paths.indptr[:-1] + np.array(depths)[:, None], paths.indptr[1:] - 1)
-        votes.append((counts[:, 1] / counts.sum(axis=1))[paths.indices[steps]])
-    return np.array(votes)
 
 
 class PrunedTree(TreeModel):
@@ -167,7 +179,25 @@ class BoostedTrees(Classifier):
             n_jobs=1,
         )
         weights = np.where(y == 1, 1, y.sum() / (y == 0).sum())
-        self.booster_.fit(np.asarray(X, np.float32), y, sample_weight=weights)
+        values = np.asarray(X, np.float32)
+        booster = self.booster_.fit(values, y, sample_weight=weights).get_booster()
+        # XGBoost sums in single precision.
+        self.kernel_ = checked(
+            lambda: _LogOdds(booster, values[:1]), booster.inplace_predict, values, 1e-5
+        )
 
     def _index(self, X: Any) -> NDArray:
-        return self.booster_.get_booster().inplace_predict(np.ascontiguousarray(X, np.float32))
+        return self.kernel_(X)
+
+
+class _LogOdds:
+    """A booster's probabilities from its trees' sum, in double precision."""
+
+    def __init__(self, booster: Any, row: NDArray) -> None:
+        self.trees = FastForest(of_xgboost(booster), row.shape[1])
+        self.start = (
+            booster.inplace_predict(row, predict_type="margin")[0] - self.trees.sums(row)[0]
+        )
+
+    def __call__(self, X: NDArray) -> NDArray:
+        return expit(self.start + self.trees.sums(X))

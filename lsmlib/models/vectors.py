@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from lsmlib.core.errors import InputError
 from lsmlib.kernels.arrays import distinct_rows
-from lsmlib.kernels.checked import checked
+from lsmlib.kernels.margins import MOST_ROWS, Machine, fit_machine
 from lsmlib.kernels.svm import FastSupportVectors
 from lsmlib.models.base import Classifier
 
@@ -37,12 +37,14 @@ class SupportVectors(Classifier):
         # With 22 binary digits, products and their sums are exact, and so alike on any processor.
         step = 2.0 ** (np.frexp(np.abs(values).max())[1] - 22)
         rows, member = distinct_rows(np.column_stack([np.round(values / step) * step, y]))
-        self.machine_ = SVC(C=self.C, gamma=gamma, cache_size=500)
-        self.machine_.fit(rows[:, :-1], rows[:, -1].astype(int), np.bincount(member))
-        plain = self.machine_.decision_function
-        self.kernel_ = checked(
-            lambda: FastSupportVectors(self.machine_).decision_function, plain, values
-        )
+        rows, labels, counts = rows[:, :-1], rows[:, -1].astype(int), np.bincount(member)
+        if len(rows) <= MOST_ROWS and min(self.C, gamma) > 0:
+            self.machine_ = fit_machine(rows, labels, self.C * counts, gamma)
+        else:
+            self.machine_ = Machine.of(
+                SVC(C=self.C, gamma=gamma, cache_size=500).fit(rows, labels, counts)
+            )
+        self.kernel_ = FastSupportVectors(self.machine_).decision_function
 
     def decision_function(self, X: Any) -> NDArray:
         """Return the signed distance from the separating surface."""

@@ -16,7 +16,7 @@ from lsmlib.core.study import MAPPED
 from lsmlib.factors.shapes import simple_parts
 from lsmlib.planning.plan import CLASS, DOUBTFUL, REACH, Plan
 from lsmlib.plots.canvas import HALO, Canvas
-from lsmlib.plots.maps import add_legend
+from lsmlib.plots.study import add_legend
 from lsmlib.plots.style import short, styled
 
 BLUE, GREY, BORDER = "#0057b8", "#4a4a4a", "#5e3c99"

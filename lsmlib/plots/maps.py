@@ -5,24 +5,22 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE, Study
+from lsmlib.core.study import MAPPED, Study
 from lsmlib.maps.files import colour_scale
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
 from lsmlib.plots.canvas import Canvas
+from lsmlib.plots.study import add_dots, add_legend
 from lsmlib.plots.style import COLOURS, short, styled
 from lsmlib.sampling.samples import Samples, positions
 from lsmlib.scores.validation import Validation
 
-GROUND = ListedColormap(colormaps["gist_earth"](np.linspace(0.45, 1, 256)) * 0.6 + 0.4)
-GAP, RED = "#7b3294", "#b2182b"
 MEANINGS = {
     "susceptibility": "Susceptibility index",
     "uncertainty": "Standard deviation of the index",
@@ -31,28 +29,6 @@ MEANINGS = {
     "disagreement": "Range of percentiles",
     "change": "Change in the index",
 }
-
-
-@styled
-def plot_study(study: Study) -> Figure:
-    """Draw the terrain, the used and the dropped landslides, and where a factor has no data."""
-    canvas = Canvas.of(study)
-    figure, (axes,) = canvas.panels(1)
-    slides = study.landslides["cell"].to_numpy()
-    if canvas.points is None:
-        keys = _paint_ground(canvas, axes)
-    else:
-        stable = canvas.status == MAPPED
-        stable[slides] = False
-        canvas.paint(axes, np.tile(to_rgba(COLOURS[5]), (len(stable), 1)), stable)
-        keys = [Patch(color=COLOURS[5], label="rows without a landslide")]
-    if study.lost:
-        keys.append(_dots(axes, np.array(study.lost), "dropped landslides", COLOURS[0]))
-    if len(slides):
-        keys.insert(0, _dots(axes, study.landslide_places(), "landslides", RED))
-    if keys:
-        add_legend(figure, keys)
-    return figure
 
 
 @styled
@@ -67,7 +43,7 @@ def plot_classes(maps: Mapping[str, ClassMap], landslides: Samples | None = None
         panel.set_title(short(title, 44))
     if landslides is not None and canvas.points is None:
         places = positions(landslides.landslides.X)
-        keys += [[_dots(panel, places, "held-out landslides", "#00b0f0") for panel in axes][-1]]
+        keys += [[add_dots(panel, places, "held-out landslides", "#00b0f0") for panel in axes][-1]]
     add_legend(figure, keys)
     return figure
 
@@ -117,7 +93,7 @@ def plot_zones(study: Study) -> Figure:
     canvas.paint(axes, colours.take(study.zones[canvas.part], axis=0, mode="clip"))
     keys: list[Any] = _patches(study.zone_names, colours)
     if canvas.points is None:
-        keys.append(_dots(axes, study.landslide_places(), "landslides", "black"))
+        keys.append(add_dots(axes, study.landslide_places(), "landslides", "black"))
     add_legend(figure, keys)
     return figure
 
@@ -133,23 +109,9 @@ def plot_folds(study: Study, validation: Validation) -> Figure:
     for rows, colour in zip(folds, colours, strict=True):
         x, y = positions(rows.X).T
         axes.scatter(x, y, s=3, color=colour, linewidths=0)
-    dots = _dots(axes, positions(validation.samples.landslides.X), "landslides", "black")
+    dots = add_dots(axes, positions(validation.samples.landslides.X), "landslides", "black")
     add_legend(figure, [*_patches([f"fold {k + 1}" for k in range(len(folds))], colours), dots])
     return figure
-
-
-def _paint_ground(canvas: Canvas, axes: Axes) -> list[Any]:
-    """Colour the study area by height, and its gaps; return the legend's keys."""
-    inside, gaps = canvas.status != OUTSIDE, canvas.status == NO_DATA
-    heights = np.full(inside.shape, np.nan) if canvas.heights is None else canvas.heights
-    known = heights[inside & ~np.isnan(heights)]
-    scale = ScalarMappable(Normalize(min(known, default=0), max(known, default=1)), GROUND)
-    if len(known):
-        axes.figure.colorbar(scale, ax=axes, label="Elevation (m)", shrink=0.7, aspect=15)
-    colours = scale.to_rgba(np.nan_to_num(heights))
-    colours[gaps] = to_rgba(GAP)
-    canvas.paint(axes, colours, inside)
-    return [Patch(color=GAP, label="a factor has no data")] * bool(gaps.any()) + canvas.keys()
 
 
 def _apart(count: int) -> NDArray:
@@ -158,22 +120,6 @@ def _apart(count: int) -> NDArray:
     return 0.75 * to_rgba_array(COLOURS[:count]) + 0.25
 
 
-def _dots(axes: Axes, places: NDArray, label: str, colour: str) -> Any:
-    size = np.clip(2500 * axes.get_position().width / max(1, len(places)), 0.8, 6)
-    return axes.scatter(places[:, 0], places[:, 1], s=size, color=colour, linewidths=0, label=label)
-
-
 def _patches(names: Sequence[str], colours: NDArray) -> list[Patch]:
     pairs = zip(names, colours, strict=True)
     return [Patch(facecolor=c, edgecolor="#999999", label=short(n, 24)) for n, c in pairs]
-
-
-def add_legend(figure: Figure, keys: list[Any]) -> None:
-    """Put the keys under a figure, in as many rows as they need."""
-    inches = sum(0.35 + 0.07 * len(key.get_label()) for key in keys)
-    columns = -(-len(keys) // int(np.ceil(inches / figure.get_figwidth())))
-    tight: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1.2}
-    legend = figure.legend(handles=keys, loc="outside lower center", ncols=columns, **tight)
-    for handle in legend.legend_handles:
-        if hasattr(handle, "set_sizes"):
-            handle.set_sizes([12])  # type: ignore[union-attr]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, wraps
+from io import BytesIO
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -70,3 +71,11 @@ def short(name: Any, length: int = 34) -> str:
     """Return a name cut to fit a label."""
     text = str(name)
     return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+@styled
+def png_of(figure: Figure) -> bytes:
+    """Return a figure as PNG."""
+    buffer = BytesIO()
+    figure.savefig(buffer, format="png", bbox_inches="tight")
+    return buffer.getvalue()

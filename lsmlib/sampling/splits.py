@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
+from lsmlib.core.schemes import Scheme
 from lsmlib.sampling.samples import Samples, groups_of, level, positions
 from lsmlib.statistics.clusters import fit_clusters
 
 Folds = list[tuple[NDArray, NDArray]]
-Scheme = Literal["random", "spatial", "within zones"]
 
 
 def split(

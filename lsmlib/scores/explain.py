@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 
 from lsmlib.core.factor import factors_of
+from lsmlib.core.parallel import run_tasks
 from lsmlib.models.base import steps_of, susceptibility
 from lsmlib.sampling.samples import Samples
 from lsmlib.scores.validation import Validation
 from lsmlib.statistics.ranking import roc_area
+
+_VALUES_AT_ONCE = 5_000_000
 
 
 def permutation_importance(
@@ -23,12 +26,22 @@ def permutation_importance(
     random = np.random.default_rng(seed)
     X, y = samples
     whole = roc_area(y, susceptibility(model, X))
-    copies = pd.concat([X] * repeats)
-    falls = {}
-    for name in X:
-        order = np.concatenate([random.permutation(len(y)) for _ in range(repeats)])
-        index = susceptibility(model, _with_column(copies, name, X[name].array.take(order)))
-        falls[name] = whole - np.mean([roc_area(y, part) for part in np.split(index, repeats)])
+    falls, rows = {}, np.tile(np.arange(len(y)), repeats)
+    # The copies for many factors go through the model as one table.
+    together = max(1, _VALUES_AT_ONCE // (len(rows) * X.shape[1]))
+    for start in range(0, X.shape[1], together):
+        names, columns = list(X.columns[start : start + together]), {}
+        for name in X:
+            taken = np.tile(rows, (len(names), 1))
+            if name in names:
+                orders = [random.permutation(len(y)) for _ in range(repeats)]
+                taken[names.index(name)] = np.concatenate(orders)
+            columns[name] = X[name].array.take(taken.ravel())
+        copies = pd.DataFrame(columns, X.index.take(np.tile(rows, len(names))))
+        copies.attrs = X.attrs
+        found = susceptibility(model, copies).reshape(len(names), repeats, -1)
+        for name, parts in zip(names, found, strict=True):
+            falls[name] = whole - np.mean([roc_area(y, part) for part in parts])
     return pd.Series(falls).sort_values(ascending=False, kind="stable")
 
 
@@ -40,13 +53,19 @@ def fold_importance(
     Each fold lends at most ``rows`` landslides and as many other rows.
     """
     folds = zip(validation.models, validation.folds, strict=True)
-    found = [
-        permutation_importance(
-            models[name], validation.samples[test].thin(rows, rows, seed), 1, seed
-        )
+    parts = [
+        (models[name], validation.samples[test].thin(rows, rows, seed))
         for models, (_, test) in folds
     ]
-    return pd.concat(found, axis=1).mean(axis=1).sort_values(ascending=False, kind="stable")
+    found = run_tasks(
+        lambda _, part: permutation_importance(part[0], part[1], 1, seed),
+        None,
+        parts,
+        total=len(parts),
+        label="importance",
+        prefer="threads",
+    )
+    return pd.concat(list(found), axis=1).mean(axis=1).sort_values(ascending=False, kind="stable")
 
 
 def impurity_importance(model: Any) -> pd.Series:

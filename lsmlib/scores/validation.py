@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.parallel import run_tasks
-from lsmlib.models.base import fit_models, selected_factors, susceptibility
+from lsmlib.core.schemes import Scheme
+from lsmlib.models.base import fit_models, indices, selected_factors
 from lsmlib.sampling.balance import Sampler
 from lsmlib.sampling.samples import Samples
-from lsmlib.sampling.splits import Folds, Scheme, has_places, make_folds, spatial_blocks
+from lsmlib.sampling.splits import Folds, has_places, make_folds, spatial_blocks
 from lsmlib.scores.curves import Curve, ranking_curve
 from lsmlib.statistics.blocks import areas_without, block_estimate
 from lsmlib.statistics.ranking import Estimate, roc_area, share_below
@@ -171,6 +172,6 @@ def cross_validate(
 def _fit_fold(shared: tuple, fold: tuple[NDArray, NDArray]) -> tuple[pd.DataFrame, dict, dict]:
     models, samples, keep = shared
     fitted, test = fit_models(models, samples[fold[0]]), samples[fold[1]]
-    predicted = pd.DataFrame({name: susceptibility(m, test.X) for name, m in fitted.items()})
+    predicted = pd.DataFrame(indices(fitted, test.X))
     selected = {name: len(selected_factors(m) or samples.X.columns) for name, m in fitted.items()}
     return predicted, fitted if keep else {}, selected

@@ -9,7 +9,7 @@ from lsmlib.sampling.balance import Balance
 from lsmlib.screening.classes import Classes
 from lsmlib.screening.selector import Selector
 from lsmlib.statistics.geodetector import factor_detector
-from lsmlib.statistics.interaction import interaction_test
+from lsmlib.statistics.interaction import interaction_tests
 
 
 class DetectorScreen(Selector):
@@ -64,7 +64,7 @@ class DetectorScreen(Selector):
         level = self.alpha / max(1, len(failed))
         # Enough shuffles that a p of half the level can be reached.
         shuffles = max(199, int(np.ceil(2 / level)))
-        tests = [interaction_test(strata, y, name, shuffles, self.seed) for name in failed]
+        tests = interaction_tests(strata, y, list(failed), shuffles, self.seed, level)
         tested = pd.DataFrame(tests, index=failed, columns=["partner", "p_interaction"])
         found = tested[tested["p_interaction"] <= level]
         # An interaction needs both of its factors.

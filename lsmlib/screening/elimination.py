@@ -7,8 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 
+from lsmlib.core.schemes import Scheme
 from lsmlib.sampling.balance import Balance
-from lsmlib.sampling.splits import Scheme, inner_folds
+from lsmlib.sampling.splits import inner_folds
 from lsmlib.screening.classes import Classes
 from lsmlib.screening.selector import Selector
 from lsmlib.screening.weights import ClassWeights
@@ -112,7 +113,8 @@ class GainElimination(Selector):
         X, y = Balance(limit=self.limit, seed=self.seed).fit_resample(X[gains.index], y)
         folds = inner_folds(X, y, self.inner, 3, self.seed)
         sizes = np.arange(len(gains)) + 1
-        auc = [np.mean([self._score(X.to_numpy()[:, :n], y, *f) for f in folds]) for n in sizes]
+        values = X.to_numpy()
+        auc = [np.mean([self._score(values[:, :n], y, *f) for f in folds]) for n in sizes]
         self.curve_ = gains.assign(factors=sizes, AUC=auc, kept=sizes <= np.argmax(auc) + 1)
         self.selected_ = list(gains.index[self.curve_["kept"]])
 

@@ -29,16 +29,22 @@ def variance_inflation(table: pd.DataFrame) -> pd.DataFrame:
     # The triangle has the columns' lengths and angles, so each fit is small and loses no digits.
     triangle = np.asarray(np.linalg.qr(centred / np.linalg.norm(centred, axis=0), mode="r"))
     tolerance = np.zeros(table.shape[1])
-    tolerance[varies] = [_unexplained(triangle, column) for column in range(varies.sum())]
+    tolerance[varies] = _tolerances(triangle)
     tolerance[tolerance < _ROUNDING] = 0
     with np.errstate(divide="ignore"):
         return pd.DataFrame({"vif": 1 / tolerance, "tolerance": tolerance}, index=table.columns)
 
 
-def _unexplained(columns: NDArray, column: int) -> float:
-    target, others = columns[:, column], np.delete(columns, column, axis=1)
-    residual = target - others @ np.linalg.lstsq(others, target, rcond=1e-10)[0]
-    return min(1.0, float(residual @ residual))
+def _tolerances(triangle: NDArray) -> NDArray:
+    """Read all off one decomposition. A column that has a part in a null direction gets 0."""
+    if not triangle.size:
+        return np.empty(0)
+    _, sizes, directions = np.linalg.svd(triangle)
+    sizes = np.pad(sizes, (0, len(directions) - len(sizes)))
+    solid = sizes > 1e-10 * sizes[0]
+    follows = (directions[~solid] ** 2).sum(axis=0) > 1e-14
+    inflation = ((directions[solid] / sizes[solid, None]) ** 2).sum(axis=0)
+    return np.where(follows, 0, 1 / inflation.clip(1))
 
 
 def _complete_rows(table: pd.DataFrame) -> NDArray:

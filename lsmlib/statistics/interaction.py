@@ -5,14 +5,15 @@ an interaction is no evidence without a control. The controls treat rows as exch
 them on scattered samples, since on neighbouring cells any smooth layer beats a shuffled one.
 """
 
-from itertools import combinations
+from collections.abc import Sequence
+from itertools import combinations, compress
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from lsmlib.core.errors import InputError
-from lsmlib.statistics.strata import prepare
+from lsmlib.statistics.strata import Overlays, prepare
 
 KINDS = (
     "nonlinear weakening",
@@ -65,13 +66,15 @@ def interaction_detector(
     if not permutations:
         return table
     generator = np.random.default_rng(seed)
-    ordered = [sorted(pair, key=alone.__getitem__) for pair in pairs]
-    overlays = [table["q"].tolist()]
+    numbers, partners = (
+        {n: k for k, n in enumerate(factors)},
+        Overlays(list(factors.values()), response),
+    )
+    ordered = [[numbers[name] for name in sorted(pair, key=alone.__getitem__)] for pair in pairs]
+    (weak, strong), overlays = np.array(ordered, int).reshape(-1, 2).T, [table["q"].to_numpy(float)]
     for _ in range(permutations):
         shuffled = {name: factor.shuffled(generator) for name, factor in factors.items()}
-        overlays.append(
-            [shuffled[weak].overlay_q(factors[strong], response) for weak, strong in ordered]
-        )
+        overlays.append(np.array([partners.q(each) for each in shuffled.values()])[weak, strong])
     return table.assign(p=_share_reaching_first(np.array(overlays)))
 
 
@@ -91,20 +94,40 @@ def interaction_test(
         1 / (``permutations`` + 1).
     """
     _check_permutations(permutations, least=1)
-    partners, response = prepare(strata, y)
-    if factor not in partners or len(partners) < 2:
+    return interaction_tests(strata, y, [factor], permutations, seed)[0]
+
+
+def interaction_tests(
+    strata: pd.DataFrame, y: ArrayLike, names: Sequence[str], most: int, seed: int, level: float = 1
+) -> list[tuple[str, float]]:
+    """Run `interaction_test` for several factors.
+
+    The shuffles go on in steps, from 199 up to ``most``, only while p could still come under
+    ``level``.
+    """
+    factors, response = prepare(strata, y)
+    if (len(factors) < 2 and len(names)) or not set(names) <= set(factors):
         raise InputError(
-            f"The test needs {factor!r} and at least one other factor, and has {list(partners)}."
+            f"The test needs {names[0]!r} and at least one other factor, and has {list(factors)}."
         )
-    tested = partners.pop(factor)
-    generator = np.random.default_rng(seed)
-    overlays = np.empty((permutations + 1, len(partners)))
-    for draw in range(permutations + 1):
-        order = tested.shuffled(generator) if draw else tested
-        overlays[draw] = [order.overlay_q(partner, response) for partner in partners.values()]
-    spread = overlays.std(axis=0)
-    gains = (overlays - overlays.mean(axis=0)) / np.where(spread > _ROUNDING, spread, np.inf)
-    return list(partners)[gains[0].argmax()], float(_share_reaching_first(gains.max(axis=1)))
+    overlays, found = Overlays(list(factors.values()), response), []
+    for name in names:
+        generator, others = np.random.default_rng(seed), [key != name for key in factors]
+        drawn, count = [overlays.q(factors[name])], min(199, most)
+        while True:
+            drawn += [
+                overlays.q(factors[name].shuffled(generator)) for _ in range(count + 1 - len(drawn))
+            ]
+            values = np.array(drawn)[:, others]
+            spread = values.std(axis=0)
+            gains = (values - values.mean(axis=0)) / np.where(spread > _ROUNDING, spread, np.inf)
+            p = float(_share_reaching_first(gains.max(axis=1)))
+            # So many shuffles have reached it that all the rest could not bring p down.
+            if count == most or p * (count + 1) > 3 + level * (most + 1):
+                break
+            count = min(4 * count, most)
+        found.append((list(compress(factors, others))[gains[0].argmax()], p))
+    return found
 
 
 def _share_reaching_first(draws: NDArray) -> NDArray:

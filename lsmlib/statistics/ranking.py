@@ -22,8 +22,12 @@ class Estimate(NamedTuple):
 
 def share_below(values: NDArray, ordered: NDArray) -> NDArray:
     """Return the share of the sorted ``ordered`` under each value; a tie counts as half."""
-    left, right = (np.searchsorted(ordered, values, side) for side in ("left", "right"))
-    return (left + right) / (2 * len(ordered))
+    # Searching in order is several times as fast.
+    values = np.asarray(values)
+    order, sums = np.argsort(values, axis=None), np.empty(values.shape, int)
+    rising = values.take(order)
+    sums.put(order, np.searchsorted(ordered, rising) + np.searchsorted(ordered, rising, "right"))
+    return sums / (2 * len(ordered))
 
 
 def roc_area(y: NDArray, scores: NDArray) -> float:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from lsmlib.core.compiled import compiled
 from lsmlib.core.errors import InputError
 
 MOST_STRATA = 2000
@@ -55,6 +55,33 @@ class Strata:
     def shuffled(self, generator: np.random.Generator) -> "Strata":
         """Return the same strata, dealt to the rows at random."""
         return Strata(generator.permutation(self.codes), self.labels)
+
+
+class Overlays:
+    """The q of one factor's overlay with each of many.
+
+    Where the response has two values, as landslides do, each row adds its marks for all the
+    factors' strata to one row of a table of counts, in a few vector operations.
+    """
+
+    def __init__(self, factors: list[Strata], response: Response) -> None:
+        self.factors, self.response = factors, response
+        self.levels, self.kinds = np.unique(response.deviations, return_inverse=True)
+        self.starts = np.cumsum([0, *(len(each.labels) for each in factors)])
+        self.marks = None
+        if len(self.levels) == 2 and self.starts[-1] <= 16 * len(factors):
+            self.marks = np.zeros((len(self.kinds), self.starts[-1]), np.uint8)
+            for each, start in zip(factors, self.starts, strict=False):
+                self.marks[np.arange(len(self.kinds)), start + each.codes] = 1
+
+    def q(self, own: Strata) -> NDArray:
+        """Return q for each overlay."""
+        if self.marks is None:
+            return np.array([own.overlay_q(other, self.response) for other in self.factors])
+        squares = _marked_squares(
+            self.marks, 2 * own.codes + self.kinds, len(own.labels), self.levels
+        )
+        return np.minimum(1, np.add.reduceat(squares, self.starts[:-1]) / self.response.squares)
 
 
 def response_of(y: ArrayLike, rows: int) -> Response:
@@ -107,7 +134,7 @@ def _numbered(column: pd.Series) -> tuple[NDArray, pd.Index]:
     return pd.factorize(column, sort=True)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _totals(codes: NDArray, size: int, values: NDArray) -> tuple[NDArray, NDArray]:
     counts, sums = np.zeros(size), np.zeros(size)
     for row in range(len(codes)):
@@ -116,7 +143,7 @@ def _totals(codes: NDArray, size: int, values: NDArray) -> tuple[NDArray, NDArra
     return counts, sums
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _inner_squares(codes: NDArray, size: int, values: NDArray) -> NDArray:
     # Measured from one of its own values, a constant stratum has a sum of exactly 0.
     origins = np.zeros(size)
@@ -132,10 +159,24 @@ def _inner_squares(codes: NDArray, size: int, values: NDArray) -> NDArray:
     return squares - sums * sums / counts
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _overlay(first: NDArray, second: NDArray, height: int, width: int, values: NDArray) -> float:
     counts, sums = np.zeros((height, width), np.int64), np.zeros((height, width))
     for row in range(len(values)):
         counts[first[row], second[row]] += 1
         sums[first[row], second[row]] += values[row]
     return (sums * sums / np.maximum(counts, 1)).sum()
+
+
+@compiled(error_model="numpy")
+def _marked_squares(marks: NDArray, places: NDArray, height: int, levels: NDArray) -> NDArray:
+    counts, squares = np.zeros((2 * height, marks.shape[1]), np.int32), np.zeros(marks.shape[1])
+    for row in range(len(places)):
+        line, own = counts[places[row]], marks[row]
+        for column in range(len(own)):
+            line[column] += own[column]
+    for stratum in range(height):
+        for column in range(len(squares)):
+            low, high = counts[2 * stratum, column], counts[2 * stratum + 1, column]
+            squares[column] += (low * levels[0] + high * levels[1]) ** 2 / max(low + high, 1)
+    return squares

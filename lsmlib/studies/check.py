@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lsmlib.core.factor import Factor
 from lsmlib.core.study import Study
-from lsmlib.studies.inventory import inventory_cautions
+from lsmlib.studies.cautions import inventory_cautions
 from lsmlib.studies.load import load_study
 
 

@@ -12,14 +12,15 @@ from scipy.sparse.csgraph import connected_components
 from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
 from lsmlib.core.layer import Layer
-from lsmlib.core.study import MAPPED, NO_DATA, Study
+from lsmlib.core.study import MAPPED, NO_DATA
 from lsmlib.factors.shapes import simple_parts
+from lsmlib.studies.cautions import REPEAT
 from lsmlib.studies.coverage import Coverage
 from lsmlib.studies.records import Records
 
 MIN_LANDSLIDES = 10
 NO_PLACE, OFF_AREA, LACKS_DATA = "no coordinates", "outside the study area", "a factor has no data"
-REPEAT, UNSURVEYED = "repeats another row in every column", "outside the surveyed area"
+UNSURVEYED = "outside the surveyed area"
 OFF_UNITS = "its source lies in no unit"
 
 
@@ -108,23 +109,6 @@ def _groups(landslide: NDArray, cells: NDArray) -> NDArray:
     count = landslide.max(initial=-1) + 1
     links = coo_array((np.ones(len(cells)), (landslide, landslide[first][cell])), (count, count))
     return connected_components(links, directed=False)[1].astype(np.int64)
-
-
-def inventory_cautions(study: Study) -> list[str]:
-    """Say what is doubtful about a study's landslides."""
-    places = study.coordinates(study.landslides["cell"].to_numpy())
-    count, distinct = len(places) + study.dropped.get(REPEAT, 0), len(np.unique(places, axis=0))
-    found = []
-    if distinct < count / 2:
-        found.append(
-            f"The {count:,} landslides lie in only {distinct:,} different cells or places. Are "
-            "their coordinates rounded, or the cells too large?"
-        )
-    if distinct < 50:
-        found.append(
-            f"With landslides in only {distinct} places, a map is little more than a guess."
-        )
-    return found
 
 
 def count_reasons(reasons: NDArray) -> dict[str, int]:

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import all_estimators
 
 from lsmlib.core.errors import InputError
-from lsmlib.core.factor import Factor
+from lsmlib.core.factor import Factor, Meanings
 from lsmlib.core.grid import Grid
 from lsmlib.models.base import pipeline, steps_of
 from lsmlib.sampling.squares import Squares
@@ -77,7 +77,7 @@ def as_table(columns: dict, factors: dict[str, Factor], index: pd.Index) -> pd.D
         if classes := factors[name].categories:
             columns[name] = pd.Categorical.from_codes(values, classes)
     table = pd.DataFrame(columns, index)
-    table.attrs["factors"] = factors
+    table.attrs["factors"] = Meanings(factors)
     return table
 
 

@@ -7,14 +7,16 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from lsmlib.kernels.forest import FastForest
+from lsmlib.kernels.margins import Machine
+from lsmlib.kernels.nodes import of_scikit_learn
 from lsmlib.kernels.svm import FastSupportVectors
 from lsmlib.statistics.breaks import natural_breaks
 
 X = np.random.default_rng(0).random((5000, 2))
 sample = X[:50], X[:50, 0] > 0.5
-forest = FastForest(DecisionTreeClassifier().fit(*sample))
-machine = FastSupportVectors(SVC().fit(*sample))
-forest.predict(X), machine.decision_function(X)
+forest = FastForest(of_scikit_learn(DecisionTreeClassifier().fit(*sample)), 2)
+machine = FastSupportVectors(Machine.of(SVC(gamma=1).fit(*sample)))
+forest.sums(X), machine.decision_function(X)
 natural_breaks(X, 3), natural_breaks(X.astype(np.float32), 3)
 """
 SECOND_RUN = f"""
@@ -24,7 +26,7 @@ with event.install_recorder("numba:compile") as compiled:
     exec({FIRST_RUN!r})
     frozen = np.broadcast_to(X.astype(np.float32), X.shape)
     for table in frozen, np.asfortranarray(X), X[::2], X[:1], X > 0.5:
-        forest.predict(table), machine.decision_function(table), natural_breaks(table, 2)
+        forest.sums(table), machine.decision_function(table), natural_breaks(table, 2)
 print(len(compiled.buffer))
 """
 

@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 import lsmlib as lsm
-from lsmlib.kernels import forest, svm
+from lsmlib.kernels import bitsets, growing, nearest
 
 TWO = {"line": lsm.Logistic(), "trees": lsm.Forest(5)}
 MADE = {
@@ -155,10 +155,16 @@ def test_a_candidate_never_replaces_a_model_of_its_name(samples):
 @pytest.mark.parametrize("change", ["wrong", "gone"])
 def test_a_changed_private_part_costs_only_speed(plain, monkeypatch, change):
     X, y = plain[0][["slope", "noise"]], plain[1]
-    models = lsm.Forest(5), lsm.SupportVectors()
-    expected = [clone(model).fit(X, y).index(X) for model in models]
-    broken = (lambda *parts: np.zeros(len(parts[0]))) if change == "wrong" else None
-    monkeypatch.setattr(svm, "_weighted_kernels", broken)
-    monkeypatch.setattr(forest, "_round_down", broken)
-    for model, index in zip(models, expected, strict=True):
-        assert model.fit(X, y).index(X) == pytest.approx(index)
+    many = X.sample(5000, replace=True, random_state=0)
+
+    def answers():
+        found = [model.fit(X, y).index(many) for model in (lsm.Forest(5), lsm.BoostedTrees(5))]
+        return np.array([*found, lsm.Applicability().fit(X, y).dissimilarity(many + 0.5)])
+
+    expected, is_wrong = answers(), change == "wrong"
+    monkeypatch.setattr(bitsets, "sum_of_trees", is_wrong and (lambda *a: np.zeros(a[2])))
+    monkeypatch.setattr(
+        nearest, "_least_squares", is_wrong and (lambda *a: np.zeros(a[0].shape[1]))
+    )
+    monkeypatch.setattr(growing, "_grow", None)
+    assert answers() == pytest.approx(expected, abs=1e-5)

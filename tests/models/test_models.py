@@ -7,8 +7,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
 import lsmlib as lsm
+from lsmlib.kernels.nodes import of_scikit_learn, votes
 from lsmlib.models.networks import learning_rates
-from lsmlib.models.trees import truncated_votes
 from lsmlib.twins.recipe import recipe
 
 CURVED = [
@@ -56,9 +56,9 @@ def test_a_cut_tree_votes_as_a_tree_grown_to_that_depth():
     X = random.normal(size=(300, 1)).astype(np.float32)
     y = (X[:, 0] + random.normal(size=300) > 0).astype(int)
     deep, shallow = (RandomForestClassifier(5, max_depth=d, random_state=0) for d in (20, 3))
-    votes = truncated_votes(deep.fit(X, y), X, [3, 20]).mean(axis=0)
-    assert votes[0] == pytest.approx(shallow.fit(X, y).predict_proba(X)[:, 1])
-    assert votes[1] == pytest.approx(deep.predict_proba(X)[:, 1])
+    cut = votes(of_scikit_learn(deep.fit(X, y)), X, [3, 20]).mean(axis=0)
+    assert cut[0] == pytest.approx(shallow.fit(X, y).predict_proba(X)[:, 1])
+    assert cut[1] == pytest.approx(deep.predict_proba(X)[:, 1])
 
 
 def test_the_learning_rate_falls_tenfold_in_thirty_epochs():

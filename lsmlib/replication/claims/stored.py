@@ -11,11 +11,11 @@ import pandas as pd
 
 from lsmlib.catalog import open_study
 from lsmlib.core.folders import DATA
+from lsmlib.core.schemes import Scheme
 from lsmlib.core.source import source_hash
 from lsmlib.replication.claims import trials
 from lsmlib.replication.papers.registry import PAPERS, chapter_class
 from lsmlib.replication.runs.records import provenance, versions
-from lsmlib.sampling.splits import Scheme
 from lsmlib.studies.datasets import DATASETS
 
 FOLDER = DATA / "verdicts"

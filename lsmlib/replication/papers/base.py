@@ -10,14 +10,13 @@ from typing import Annotated, Any, ClassVar, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+import lsmlib as lsm
 from lsmlib.catalog import open_study
 from lsmlib.core.errors import InputError
 from lsmlib.core.published import published_table
+from lsmlib.core.schemes import Scheme
 from lsmlib.core.study import Study
 from lsmlib.inputs.problems import suggestion
-from lsmlib.sampling.samples import Samples, draw_samples
-from lsmlib.sampling.splits import Scheme
-from lsmlib.scores.validation import Validation
 from lsmlib.twins.recipe import TWINS
 
 Steps = SimpleNamespace
@@ -105,15 +104,15 @@ class Settings(BaseModel):
         """Return the pipelines that its claims are about."""
         raise NotImplementedError
 
-    def scores(self, study: Study, validation: Validation, scheme: Scheme) -> Scores:
+    def scores(self, study: Study, validation: "lsm.Validation", scheme: Scheme) -> Scores:
         """Return, by measure, each model's score in each fold."""
         return {"AUC": validation.areas()}
 
-    def sample(self, study: Study) -> Samples:
+    def sample(self, study: Study) -> "lsm.Samples":
         """Return the landslides and the background from which the method learns."""
-        return draw_samples(study, self.background, seed=self.seed)
+        return lsm.draw_samples(study, self.background, seed=self.seed)
 
-    def thin(self, samples: Samples) -> Samples:
+    def thin(self, samples: "lsm.Samples") -> "lsm.Samples":
         """Return as many of the samples as go into the folds."""
         return samples.thin(self.fold_landslides, self.fold_background, self.seed)
 

@@ -4,21 +4,27 @@ from typing import Any
 
 from pydantic import Field
 
+import lsmlib as lsm
 from lsmlib.core.study import Study
-from lsmlib.models.base import pipeline
-from lsmlib.models.combining import Tuned
-from lsmlib.models.linear import Additive, Logistic, OneFactor
-from lsmlib.models.trees import BoostedTrees, Forest
 from lsmlib.replication.papers import base
-from lsmlib.replication.papers.entry import our_entry, terrain_at_scales
 from lsmlib.replication.papers.registry import PAPERS, chapter_class, paper
-from lsmlib.sampling.balance import Balance
-from lsmlib.sampling.encoding import Encode
-from lsmlib.scores.checks import slope_factor
-from lsmlib.screening.selector import Keep
-from lsmlib.screening.weights import ClassWeights
 
-ENTRY_TITLES = {name: chapter_class(name).title for name in PAPERS} | {"lsmlib": "our blend"}
+
+def entry_title(name: str) -> str:
+    """Return what figures and sentences call an entry of the contest.
+
+    Parameters
+    ----------
+    name : str
+        Its key in :func:`contest_entries`.
+
+    Returns
+    -------
+    str
+    """
+    return (
+        chapter_class(name).title if name in PAPERS else "our blend" if name == "lsmlib" else name
+    )
 
 
 class Compare(base.Settings):
@@ -35,7 +41,7 @@ class Compare(base.Settings):
 
     def area(self, study: Study) -> Study:
         """Return the study with terrain at several scales for our entry, and zones for Yunyang."""
-        return paper("yunyang", seed=self.seed).area(self.open(terrain_at_scales(study)))
+        return paper("yunyang", seed=self.seed).area(self.open(lsm.terrain_at_scales(study)))
 
     def tested(self, study: Study) -> dict[str, Any]:
         return contest_entries(study, self.seed)
@@ -49,30 +55,32 @@ def paper_entries(study: Study, seed: int = 0) -> dict[str, Any]:
 
 def baseline_entries(study: Study, seed: int = 0) -> dict[str, Any]:
     """Return the baselines. Slope alone is among them if the study has a slope."""
-    balanced = Balance(seed=seed), Encode()
+    from lsmlib.models.linear import OneFactor
+
+    balanced = lsm.Balance(seed=seed), lsm.Encode()
     boosted = {
-        f"depth {depth}, {trees} trees": BoostedTrees(trees, depth, 0.08, 0.7, seed)
+        f"depth {depth}, {trees} trees": lsm.BoostedTrees(trees, depth, 0.08, 0.7, seed)
         for depth, trees in ((2, 60), (2, 200), (4, 60), (4, 200))
     }
-    slope = slope_factor(study)
+    slope = lsm.slope_factor(study)
     entries = {
         **({"slope alone": OneFactor([slope])} if slope else {}),
-        "frequency ratio": ClassWeights("frequency_ratio"),
-        "weights of evidence": ClassWeights("weights_of_evidence"),
-        "logistic regression": pipeline(Encode(scale=True), Logistic()),
-        "additive model": pipeline(Encode(), Additive()),
-        "random forest": pipeline(*balanced, Forest(leaf=3, seed=seed)),
-        "gradient boosting": pipeline(*balanced, Tuned(boosted, "spatial", seed)),
+        "frequency ratio": lsm.ClassWeights("frequency_ratio"),
+        "weights of evidence": lsm.ClassWeights("weights_of_evidence"),
+        "logistic regression": lsm.pipeline(lsm.Encode(scale=True), lsm.Logistic()),
+        "additive model": lsm.pipeline(lsm.Encode(), lsm.Additive()),
+        "random forest": lsm.pipeline(*balanced, lsm.Forest(leaf=3, seed=seed)),
+        "gradient boosting": lsm.pipeline(*balanced, lsm.Tuned(boosted, "spatial", seed)),
     }
     return _on_own_factors(study, entries)
 
 
 def contest_entries(study: Study, seed: int = 0) -> dict[str, Any]:
     """Return all entries. Ours, ``lsmlib``, may use factors that were added to ``study``'s own."""
-    ours = our_entry(list(study.factors) if study.elevation else None, seed)
+    ours = lsm.our_entry(list(study.factors) if study.elevation else None, seed)
     return {**paper_entries(study, seed), **baseline_entries(study, seed), "lsmlib": ours}
 
 
 def _on_own_factors(study: Study, entries: dict[str, Any]) -> dict[str, Any]:
-    keep = Keep(list(study.factors))
-    return {name: pipeline(keep, entry) for name, entry in entries.items()}
+    keep = lsm.Keep(list(study.factors))
+    return {name: lsm.pipeline(keep, entry) for name, entry in entries.items()}

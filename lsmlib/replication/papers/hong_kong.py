@@ -8,10 +8,10 @@ import pandas as pd
 from pydantic import Field
 
 import lsmlib as lsm
+from lsmlib.core.schemes import Scheme
 from lsmlib.replication.papers import base
 from lsmlib.replication.papers.base import Claim, Models, Paper, Scores, Steps
 from lsmlib.sampling.samples import positions
-from lsmlib.sampling.splits import Scheme
 from lsmlib.statistics.weighted_q import Reading
 from lsmlib.studies.datasets import DATASETS
 

@@ -5,9 +5,9 @@ from sklearn.base import clone
 from sklearn.naive_bayes import MultinomialNB
 
 import lsmlib as lsm
+from lsmlib.core.schemes import Scheme
 from lsmlib.replication.papers import base
 from lsmlib.replication.papers.base import Claim, Models, Paper, Scores, Steps, printed_gain
-from lsmlib.sampling.splits import Scheme
 
 
 class Xiaojin(Paper):

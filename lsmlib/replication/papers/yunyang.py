@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 import lsmlib as lsm
+from lsmlib.core.schemes import Scheme
 from lsmlib.replication.papers import base
 from lsmlib.replication.papers.base import Claim, Models, Paper, Scores, Steps, printed_gain
-from lsmlib.sampling.splits import Scheme
 
 _TREES = Annotated[int, Field(ge=1, le=2000)]
 _DEPTHS = Annotated[int, Field(ge=1, le=100)]

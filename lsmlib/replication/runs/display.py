@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Mapping
 from html import escape
-from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from lsmlib.core.study import Study
-from lsmlib.models.base import steps_of
-from lsmlib.plots.style import styled
+from lsmlib.plots.style import png_of
 
 LONGEST_OPEN_TABLE, BRIEFING = 16, "lsmlib_briefing"
 
@@ -101,6 +99,8 @@ def table_html(table: pd.DataFrame | pd.Series, caption: str) -> str:
 
 def show_steps(pipelines: Mapping[str, Any]) -> None:
     """Show each pipeline's chain of steps."""
+    from lsmlib.models.base import steps_of
+
     chains = {n: " → ".join(type(s).__name__ for s in steps_of(p)) for n, p in pipelines.items()}
     show_table(pd.Series(chains, name="steps"), "The steps of each pipeline, in order")
 
@@ -110,14 +110,6 @@ def show_figure(figure: Figure, caption: str) -> bytes:
     png = png_of(figure)
     show_html(figure_html(png, caption), caption)
     return png
-
-
-@styled
-def png_of(figure: Figure) -> bytes:
-    """Return a figure as PNG."""
-    buffer = BytesIO()
-    figure.savefig(buffer, format="png", bbox_inches="tight")
-    return buffer.getvalue()
 
 
 def figure_html(png: bytes, caption: str) -> str:

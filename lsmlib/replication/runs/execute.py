@@ -9,12 +9,12 @@ import nbformat
 from papermill.translators import translate_parameters
 
 from lsmlib.catalog import study_file
+from lsmlib.core.names import default_folder
 from lsmlib.replication.papers.registry import CHAPTER_NAMES
 from lsmlib.replication.runs.kernel import execute_notebook
 from lsmlib.replication.runs.parameters import check_parameters, notebook_of
 from lsmlib.replication.runs.publish import USUAL, check_folder, publishing
 from lsmlib.replication.runs.report import report_html
-from lsmlib.replication.runs.run import default_folder
 from lsmlib.studies.check import check_study
 
 

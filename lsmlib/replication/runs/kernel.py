@@ -19,6 +19,9 @@ from nbclient.exceptions import DeadKernelError
 
 from lsmlib.core.errors import KILLED, InputError
 
+# Without these, glibc returns each window's arrays to the system, and faults them in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+
 
 def execute_notebook(path: Path, parameters: dict[str, Any]) -> nbformat.NotebookNode:
     """Return the executed notebook. A user's mistake in it, or its death, is an `InputError`."""
@@ -35,7 +38,10 @@ def execute_notebook(path: Path, parameters: dict[str, Any]) -> nbformat.Noteboo
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             # What cells print reaches the notebook. The rest is the noise of shutting down.
-            own = {"stderr": subprocess.DEVNULL, "env": {**os.environ, "TMPDIR": scratch}}
+            own = {
+                "stderr": subprocess.DEVNULL,
+                "env": {**_KEEP_MEMORY, **os.environ, "TMPDIR": scratch},
+            }
             await super().start_kernel(**options | own)
             started.append(psutil.Process(self.provisioner.pid))  # type: ignore[union-attr]
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from lsmlib.core.errors import InputError
-from lsmlib.core.names import safe_file_name
+from lsmlib.core.names import default_folder
 from lsmlib.core.study import Study
 from lsmlib.maps.catching import caught_in_folds, classes_by_landslides
 from lsmlib.maps.files import write_maps
@@ -18,7 +18,8 @@ from lsmlib.maps.trust import applicability_of
 from lsmlib.models.base import ORIGINS
 from lsmlib.planning.evidence import agreement, class_summary, usual_checks
 from lsmlib.planning.plan import Plan
-from lsmlib.plots.maps import plot_classes, plot_study
+from lsmlib.plots.maps import plot_classes
+from lsmlib.plots.study import plot_study
 from lsmlib.replication.papers.entry import terrain_at_scales
 from lsmlib.replication.runs import display, records, wording
 from lsmlib.replication.runs.briefing import Briefing
@@ -34,13 +35,8 @@ from lsmlib.replication.runs.publish import check_folder, publishing
 from lsmlib.scores.checks import area_alone
 from lsmlib.scores.validation import Validation
 from lsmlib.statistics.ranking import Estimate
-from lsmlib.studies.inventory import inventory_cautions
+from lsmlib.studies.cautions import inventory_cautions
 from lsmlib.use.stored import store_model
-
-
-def default_folder(chapter: str, name: str) -> Path:
-    """Return where a study's results go when no folder is named."""
-    return Path("outputs", f"{safe_file_name(chapter)}-{safe_file_name(name)}")
 
 
 class Run:

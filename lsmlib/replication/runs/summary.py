@@ -9,7 +9,7 @@ from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
 from lsmlib.planning.live import live_map
 from lsmlib.planning.plan import Plan
-from lsmlib.replication.papers.compare import ENTRY_TITLES
+from lsmlib.replication.papers.compare import entry_title
 from lsmlib.replication.runs import display
 from lsmlib.replication.runs.display import listing, show_html, skill_statement
 from lsmlib.statistics.ranking import Estimate
@@ -32,7 +32,7 @@ def show_summary(
     points = [
         *(["This study is synthetic: it is not a real place."] if study.synthetic else []),
         skill_statement(skill.value, skill.low, skill.high),
-        f"The map comes from {ENTRY_TITLES.get(name, name)}, fitted on {study.name}'s "
+        f"The map comes from {entry_title(name)}, fitted on {study.name}'s "
         f"landslides. It leans most on {leading}.",
         f"The class {classes.names[-1]} covers {cells[-1] / cells.sum():.0%} of the {whole}. On "
         f"average {surfaces['stability'].values().mean():.0%} of refits give a place its class.",

@@ -11,11 +11,11 @@ from lsmlib.planning.files import Written
 from lsmlib.planning.plan import DOUBTS, LIMITS, REACH, Plan
 from lsmlib.planning.zoning import LEAST_CELLS
 from lsmlib.plots.style import short
-from lsmlib.replication.papers.compare import ENTRY_TITLES
+from lsmlib.replication.papers.compare import entry_title
 from lsmlib.replication.papers.registry import PAPERS, chapter_class
 from lsmlib.replication.runs.display import listing, skill_statement
+from lsmlib.studies.cautions import inventory_cautions
 from lsmlib.studies.datasets import DATASETS
-from lsmlib.studies.inventory import inventory_cautions
 
 HELD_OUT = (
     "Recorded landslides helped to make the map, and flatter it. Held-out ones are the fair test: "
@@ -54,7 +54,7 @@ def method(chapter: str, model: str) -> str:
         return f"the method of the {chapter_class(chapter).title} paper ({model})"
     if chapter == "compare" and model == "lsmlib":
         return "a blend of forests, boosted trees and regressions, which scored best in a contest"
-    return f"the model “{ENTRY_TITLES.get(model, model)}”"
+    return f"the model “{entry_title(model)}”"
 
 
 def synthetic(study: Study) -> list[str]:
@@ -108,7 +108,7 @@ def disagreement(alike: pd.Series) -> list[str]:
     if alike.empty:
         return []
     ends = " to ".join(dict.fromkeys(map(percent, (alike.min(), alike.max()))))
-    names = listing(ENTRY_TITLES.get(str(name), name) for name in alike.index[:4])
+    names = listing(entry_title(str(name)) for name in alike.index[:4])
     names = f"among them {names}" if len(alike) > 4 else names
     subject = "One other method scores" if len(alike) == 1 else f"{len(alike)} other methods score"
     return [
