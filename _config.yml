@@ -35,16 +35,22 @@ sphinx:
     nb_execution_show_tb: true
     myst_heading_anchors: 3
     bibtex_reference_style: author_year
-    autodoc_typehints: none
+    autodoc_typehints: description
+    autodoc_typehints_description_target: all
+    python_use_unqualified_type_names: true
+    toc_object_entries_show_parents: hide
+    copybutton_prompt_text: ">>> |\\.\\.\\. "
+    copybutton_prompt_is_regexp: true
     autodoc_member_order: bysource
     autodoc_default_options:
       exclude-members: >-
         set_fit_request, set_predict_request, set_predict_proba_request, set_score_request,
-        set_transform_request, set_decision_function_request
+        model_config, model_post_init, set_transform_request, set_decision_function_request
     napoleon_use_ivar: true
     default_role: literal
     html_static_path: [chapters/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     # Summaries of search results are fetched, which a browser forbids in a local folder.
     html_show_search_summary: false
     html_theme_options:

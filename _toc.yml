@@ -48,6 +48,10 @@ parts:
     chapters:
       - file: chapters/guide/walk-through
       - file: chapters/guide/study-file
+        sections:
+          - file: chapters/guide/ground
+          - file: chapters/guide/landslides
+          - file: chapters/guide/factors
       - file: chapters/guide/units
       - file: chapters/guide/parameters
       - file: chapters/guide/outputs
@@ -59,6 +63,18 @@ parts:
       - file: chapters/guide/speed
       - file: chapters/guide/glossary
       - file: chapters/guide/api
+        sections:
+          - file: chapters/guide/api/studies
+          - file: chapters/guide/api/terrain
+          - file: chapters/guide/api/samples
+          - file: chapters/guide/api/statistics
+          - file: chapters/guide/api/screening
+          - file: chapters/guide/api/models
+          - file: chapters/guide/api/scores
+          - file: chapters/guide/api/maps
+          - file: chapters/guide/api/figures
+          - file: chapters/guide/api/using
+          - file: chapters/guide/api/notebooks
       - file: chapters/guide/developing
       - file: chapters/guide/versions
       - file: chapters/guide/references

@@ -23,10 +23,11 @@ from .models.vectors import SupportVectors
 from .plots.charts import plot_bars, plot_curves, plot_elimination, plot_estimates
 from .plots.charts import plot_interactions, plot_matrix, plot_rankings, plot_reliability
 from .plots.maps import plot_classes, plot_folds, plot_layers, plot_surfaces, plot_zones
+from .plots.factors import plot_factors, plot_squares
 from .plots.study import plot_study
 from .plots.responses import plot_responses, plot_shap, plot_smoothing
 from .replication.papers.base import Paper
-from .replication.papers.compare import contest_entries
+from .replication.papers.compare import contest_entries, entry_title
 from .replication.papers.entry import our_entry, terrain_at_scales
 from .replication.papers.registry import PAPERS, paper
 from .replication.runs.display import listing, say, show_figure, show_steps, show_table
@@ -102,5 +103,5 @@ __all__ = [  # noqa: RUF022
     "statistical_index", "sti", "susceptibility", "terrain_at_scales", "tpi", "twi",
     "uncertainty_maps", "variance_inflation", "vary_study", "weighted_q", "weights_of_evidence",
     "why_no_squares", "winner_estimate", "with_clustered_zones", "with_noise", "with_rain",
-    "write_maps",
+    "write_maps", "entry_title", "plot_factors", "plot_squares",
 ]  # fmt: skip

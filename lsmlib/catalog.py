@@ -47,12 +47,19 @@ def open_study(
     ----------
     study
         The path of a study file, a real data set's name, or a twin's, as ``"synthetic:duwen"``.
-    size, seed
-        Twins only: ``"paper"`` or ``"small"``, and the seed that draws the landslides.
+    size
+        Twins only: ``"paper"`` or ``"small"``.
+    seed
+        Twins only: it draws the landslides.
     extra_factors
         More entries for the study file's ``factors``.
     units
         Takes the place of the study file's ``units``, such as ``"slope"``.
+
+    Returns
+    -------
+    Study
+        Its factors and landslides on one set of mapping units.
     """
     return load_study(study_file(study, size, seed), extra_factors=extra_factors, units=units)
 
@@ -62,6 +69,15 @@ def vary_study(study: str | Path, path: str | Path, **changes: Any) -> Path:
 
     A mapping is merged into the entry that it names, and None removes one. New paths start at the
     new file.
+
+    Parameters
+    ----------
+    study
+        A study file, or a known study's name.
+    path
+        The file to write.
+    changes
+        The study file's keys, with their new values.
 
     Examples
     --------

@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Context:
-    """What the planner's outputs need.
+    """What labels and the planner's outputs need.
 
     Attributes
     ----------
@@ -20,6 +20,8 @@ class Context:
         The features that may be in harm's way, each layer as a GeoPackage in the cache.
     districts : Path or None
         The districts, in the same form.
+    rain_unit : str
+        The gauges' column, which names what they measure.
     """
 
     credit: str = ""
@@ -27,3 +29,4 @@ class Context:
     measured: int = 0
     exposure: dict[str, Path] = field(default_factory=dict)
     districts: Path | None = None
+    rain_unit: str = ""

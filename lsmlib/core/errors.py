@@ -11,6 +11,11 @@ class InputError(ValueError):
 
     Each problem names the file or parameter, the cause and the remedy. The command line
     and the notebooks show it without a traceback.
+
+    Parameters
+    ----------
+    problems
+        One sentence or more for each problem.
     """
 
     def __init__(self, *problems: str) -> None:

@@ -13,7 +13,7 @@ from lsmlib.core.errors import InputError
 class Factor:
     """The meaning of one factor's values.
 
-    Attributes
+    Parameters
     ----------
     kind
         A ``categorical`` factor is stored as positions in ``categories``. A ``circular`` one is

@@ -16,6 +16,23 @@ WINDOW_CELLS = 250_000
 class Grid:
     """A north-up grid of square cells in metres. A cell's number is ``row * width + column``.
 
+    Parameters
+    ----------
+    crs
+        The reference system, in metres.
+    west
+        The x of the left edge.
+    north
+        The y of the top edge.
+    cell_size
+        In metres.
+    height
+        The number of rows.
+    width
+        The number of columns.
+
+    Examples
+    --------
     >>> grid = Grid(CRS.from_epsg(32648), west=0, north=90, cell_size=30, height=3, width=2)
     >>> grid.centres([0, 5]).tolist()
     [[15.0, 75.0], [45.0, 15.0]]

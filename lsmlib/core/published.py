@@ -13,8 +13,10 @@ def published_table(paper: str, name: str, *, as_text: bool = False) -> pd.DataF
 
     Parameters
     ----------
-    paper, name
-        Such as ``"duwen"`` and ``"table_2"``.
+    paper
+        One of ``PAPERS``.
+    name
+        The table, such as ``"table_2"``. ``data/published/index.csv`` lists them.
     as_text
         Keep each number as its printed digits, which tell its rounding. An empty cell is ``""``.
 

@@ -22,14 +22,18 @@ OUTSIDE, MAPPED, NO_DATA = 0, 1, 2
 class Study:
     """All that a method needs to know about an area. Rows and polygons count as its cells.
 
-    Attributes
+    Parameters
     ----------
-    name, synthetic
+    name
         What results are labelled with.
-    crs, units
-        The metric reference system, and the mapping units: a grid's cells, points or polygons.
-    factors, layers
-        Each factor's meaning, and its float32 values.
+    crs
+        The metric reference system.
+    units
+        The mapping units: a grid's cells, points or polygons.
+    factors
+        Each factor's meaning.
+    layers
+        Each factor's float32 values.
     status
         uint8: 0 outside the area, 1 mapped, 2 inside but without data for some factor.
         On mapped cells only circular factors can be NaN.
@@ -42,15 +46,22 @@ class Study:
         its source.
     footprints
         ``landslide`` and ``cell`` for every mapped cell that a used landslide covers.
-    dropped, lost
-        How many landslides were dropped, by reason; and x and y of those that have a place.
-    surveyed, extrapolated
-        True where landslides were sought, or None if that is everywhere; and the number of
-        mapped cells elsewhere, which give no sample and enter no score.
+    dropped
+        How many landslides were dropped, by reason.
+    lost
+        x and y of those that have a place.
+    synthetic
+        Whether they are marked as made up.
+    surveyed
+        True where landslides were sought, or None if that is everywhere.
+    extrapolated
+        The number of mapped cells elsewhere, which give no sample and enter no score.
     elevation
         For the hillshade, if there is a DEM.
-    zones, zone_names
+    zones
         Each cell's position in ``zone_names``, as int16. Every mapped cell has a zone.
+    zone_names
+        The zones' names.
     zone_centres
         The zones' centres, if they were clustered by position.
     rain
@@ -63,8 +74,10 @@ class Study:
         Factors of the study file that are not used, with the reason.
     notes
         How the files were read, where a user should know.
-    inputs, files
-        SHA-256 of each input file, by its name relative to the study file; and their paths.
+    inputs
+        SHA-256 of each input file, by its name relative to the study file.
+    files
+        Their paths.
     context
         The credit, the angle of reach, the exposure layers and the districts.
     """

@@ -32,6 +32,13 @@ def flow_accumulation(elevation: NDArray) -> NDArray:
     Mark 1984), and a level cell drains towards the outlet of its flat and away from its
     banks (Barnes et al. 2014b), so that a stream crosses a flat down the middle.
 
+    Parameters
+    ----------
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+
+    Examples
+    --------
     >>> flow_accumulation(np.array([[9, 9, 9, 9], [9, 3, 4, 1], [9, 9, 9, 9]])).max().item()
     12.0
     """
@@ -52,12 +59,31 @@ def twi(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
 
     a is the catchment area per metre of contour: ``accumulation`` times ``cell_size``, in
     metres. β is ``slope``, in degrees. tan β is at least 0.001, so flats have a finite value.
+
+    Parameters
+    ----------
+    accumulation
+        From :func:`flow_accumulation`.
+    slope
+        In degrees.
+    cell_size
+        In metres.
     """
     return np.log(accumulation * cell_size / np.maximum(np.tan(_radians(slope)), MIN_GRADIENT))
 
 
 def spi(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
-    """Return the stream power index, a tan β, in metres (Moore et al. 1991). See `twi`."""
+    """Return the stream power index, a tan β, in metres (Moore et al. 1991). See `twi`.
+
+    Parameters
+    ----------
+    accumulation
+        From :func:`flow_accumulation`.
+    slope
+        In degrees.
+    cell_size
+        In metres.
+    """
     return accumulation * cell_size * np.tan(_radians(slope))
 
 
@@ -65,6 +91,15 @@ def sti(accumulation: NDArray, slope: NDArray, cell_size: float) -> NDArray:
     """Return the sediment transport index, (a / 22.13)^0.6 (sin β / 0.0896)^1.3.
 
     It is from Moore and Wilson (1992). See `twi`.
+
+    Parameters
+    ----------
+    accumulation
+        From :func:`flow_accumulation`.
+    slope
+        In degrees.
+    cell_size
+        In metres.
     """
     length = np.asarray(accumulation, float) * cell_size
     return (length / 22.13) ** 0.6 * (np.sin(_radians(slope)) / 0.0896) ** 1.3

@@ -26,18 +26,14 @@ def reach(elevation: NDArray, sources: NDArray, cell_size: float, angle: float) 
 
     Parameters
     ----------
-    elevation : ndarray
+    elevation
         Heights in metres, with NaN for no data.
-    sources : ndarray of bool
+    sources
         The cells at which slides start.
-    cell_size : float
+    cell_size
         In metres.
-    angle : float
+    angle
         The angle of reach, in degrees.
-
-    Returns
-    -------
-    ndarray of bool
 
     Examples
     --------

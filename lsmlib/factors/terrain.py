@@ -25,8 +25,10 @@ def slope(elevation: NDArray, cell_size: float, radius: float | None = None) -> 
 
     Parameters
     ----------
-    elevation, cell_size
-        Heights and the cells' side, in metres.
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+    cell_size
+        In metres.
     radius
         If given, the surface is first smoothed over this many metres each way.
 
@@ -47,6 +49,17 @@ def aspect(elevation: NDArray, cell_size: float, radius: float | None = None) ->
 
     It uses Horn's (1981) gradient. The parameters are those of `slope`.
 
+    Parameters
+    ----------
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+    cell_size
+        In metres.
+    radius
+        The surface is first smoothed over so many metres.
+
+    Examples
+    --------
     >>> aspect(np.array([[0, 10, 20], [0, 10, 20]]), cell_size=10)[0].tolist()
     [270.0, 270.0, 270.0]
     """
@@ -71,7 +84,15 @@ def facing(elevation: NDArray, cell_size: float, axis: int) -> NDArray:
 
 
 def roughness(elevation: NDArray, cell_size: float) -> NDArray:
-    """Return the ratio of surface area to map area, 1 / cos(slope), which starts at 1."""
+    """Return the ratio of surface area to map area, 1 / cos(slope), which starts at 1.
+
+    Parameters
+    ----------
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+    cell_size
+        In metres.
+    """
     return _evaluate(lambda p, q: np.sqrt(1 + p * p + q * q), elevation, cell_size, None, False)
 
 
@@ -80,6 +101,15 @@ def curvature(elevation: NDArray, cell_size: float, radius: float | None = None)
 
     p, q are the first and r, s, t the second derivatives (xx, xy, yy) of Zevenbergen and
     Thorne (1987). The parameters are those of `slope`.
+
+    Parameters
+    ----------
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+    cell_size
+        In metres.
+    radius
+        The surface is first smoothed over so many metres.
     """
     heights = np.ascontiguousarray(elevation, np.float32)
     result = np.empty_like(heights)
@@ -91,6 +121,15 @@ def plan_curvature(elevation: NDArray, cell_size: float, radius: float | None = 
     """Return −100 (r q² − 2 s p q + t p²) / (p² + q²), in 1/(100 m), and 0 where level.
 
     It is positive on spurs and negative in hollows, as in ArcGIS. See `curvature`.
+
+    Parameters
+    ----------
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+    cell_size
+        In metres.
+    radius
+        The surface is first smoothed over so many metres.
     """
 
     def formula(p: NDArray, q: NDArray, r: NDArray, s: NDArray, t: NDArray) -> NDArray:
@@ -103,6 +142,15 @@ def profile_curvature(elevation: NDArray, cell_size: float, radius: float | None
     """Return 100 (r p² + 2 s p q + t q²) / (p² + q²), in 1/(100 m), and 0 where level.
 
     It is negative where a slope steepens downhill, as in ArcGIS. See `curvature`.
+
+    Parameters
+    ----------
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+    cell_size
+        In metres.
+    radius
+        The surface is first smoothed over so many metres.
     """
     return _evaluate(lambda *terms: 100 * _along(*terms), elevation, cell_size, radius, True)
 
@@ -111,6 +159,15 @@ def relief(elevation: NDArray, cell_size: float, radius: float | None = None) ->
     """Return the highest less the lowest height, in metres, in a square round each cell.
 
     The square reaches ``radius`` metres each way; by default it has 3 × 3 cells.
+
+    Parameters
+    ----------
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+    cell_size
+        In metres.
+    radius
+        How far the window reaches each way, in metres; one cell if None.
     """
     from scipy.ndimage import maximum_filter
 
@@ -126,6 +183,15 @@ def tpi(elevation: NDArray, cell_size: float, radius: float | None = None) -> ND
     """Return the topographic position index (Weiss 2001) in metres; positive on ridges.
 
     It is a cell's height less the mean height of the other cells in the square of `relief`.
+
+    Parameters
+    ----------
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+    cell_size
+        In metres.
+    radius
+        How far the window reaches each way, in metres; one cell if None.
     """
     heights = np.ascontiguousarray(elevation, np.float32)
     return heights - box_mean(heights, reach(radius, cell_size), False)

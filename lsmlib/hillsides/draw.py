@@ -41,10 +41,16 @@ def slope_units(
 
     Parameters
     ----------
+    elevation
+        Heights in metres, with north in the first row and NaN for no data.
+    cell_size
+        In metres.
     min_area
         The least area of a unit, in m². Only an island is smaller.
     circular_variance
         A unit faces one way if 1 less the length of its cells' mean direction is at most this.
+    inside
+        True where units are wanted; everywhere if None.
 
     Examples
     --------

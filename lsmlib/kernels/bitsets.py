@@ -85,7 +85,7 @@ def _part(_: Any, sets: Any, own: Any, new: Any, tests: Any, test: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         left, right = (address(context, builder, sets, given[0], k, _SET) for k in given[1:3])
         rows = builder.load(left, align=8)
-        above = builder.load(address(context, builder, tests, *given[3:], _SET), align=8)
+        above = builder.load(address(context, builder, tests, given[3], given[4], _SET), align=8)
         found = []
         for place, mask in ((left, builder.not_(above)), (right, above)):
             builder.store(part := builder.and_(rows, mask), place, align=8)
@@ -104,8 +104,8 @@ def _unite(_: Any, targets: Any, target: Any, sets: Any, member: Any, mask: Any)
     """``targets[target] |= sets[member] & mask``"""
 
     def build(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        place = address(context, builder, targets, *given[:2], _SET)
-        rows = builder.load(address(context, builder, sets, *given[2:4], _SET), align=8)
+        place = address(context, builder, targets, given[0], given[1], _SET)
+        rows = builder.load(address(context, builder, sets, given[2], given[3], _SET), align=8)
         added = builder.and_(rows, repeat(builder, given[4], WORDS))
         builder.store(builder.or_(builder.load(place, align=8), added), place, align=8)
 
@@ -131,7 +131,9 @@ def _passed(_: Any, pivots: Any, node: Any, value: Any) -> Any:
     """Return how many of a node's thresholds a value exceeds."""
 
     def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        run = address(context, builder, pivots, *given[:2], ir.VectorType(ir.FloatType(), FAN))
+        run = address(
+            context, builder, pivots, given[0], given[1], ir.VectorType(ir.FloatType(), FAN)
+        )
         above = builder.fcmp_ordered(
             ">", repeat(builder, given[2], FAN), builder.load(run, align=4)
         )
@@ -208,12 +210,12 @@ def _gather(below: NDArray, low: int, tests: NDArray, free: int, place: NDArray)
         below[row] = place[below[row]]
     for word in range(0, WORDS, 4):
         for bit in range(64):
-            row, mask = uint64(64 * word + bit), uint64(1) << uint64(bit)
+            at, mask = uint64(64 * word + bit), uint64(1) << uint64(bit)
             a, b, c, d = (
-                below[row],
-                below[row + uint64(64)],
-                below[row + uint64(128)],
-                below[row + uint64(192)],
+                below[at],
+                below[at + uint64(64)],
+                below[at + uint64(128)],
+                below[at + uint64(192)],
             )
             tests[a, word] |= mask
             tests[b, word + 1] |= mask
@@ -225,7 +227,7 @@ def _gather(below: NDArray, low: int, tests: NDArray, free: int, place: NDArray)
 
 
 @compiled()
-def _range_of(whole: NDArray, thresholds: NDArray) -> tuple[int, int]:
+def _range_of(whole: NDArray, thresholds: NDArray) -> tuple:
     """Return the last threshold that all values exceed, and the first that none does."""
     # As whole numbers in the same order, the least and the greatest are found by vector operations.
     least, most = np.int32(2**31 - 1), np.int32(-(2**31))
@@ -234,14 +236,14 @@ def _range_of(whole: NDArray, thresholds: NDArray) -> tuple[int, int]:
         least, most = min(least, key), max(most, key)
     low = np.int32(least ^ (least >> 31 & 0x7FFFFFFF)).view(np.float32)
     high = np.int32(most ^ (most >> 31 & 0x7FFFFFFF)).view(np.float32)
-    first = min(max(np.searchsorted(thresholds, low) - 1, 0), len(thresholds) - 2)
+    first: Any = min(max(np.searchsorted(thresholds, low) - 1, 0), len(thresholds) - 2)
     return first, min(max(np.searchsorted(thresholds, high), first + 1), len(thresholds) - 1)
 
 
 @_inner
 def _descend(
     splits: NDArray, tests: NDArray, place: NDArray, ranges: NDArray, room: tuple, count: int
-) -> int:
+) -> Any:
     """Take the first items down to their leaves, level by level. Return the number of leaves.
 
     An item is a node's name, above it the number of its set of rows, and on top a 1 unless that
@@ -252,7 +254,7 @@ def _descend(
     while True:
         active = uint64(0)
         for k in range(uint64(0), size, uint64(2)):
-            first, second = items[k], items[k + one] * uint64(k + one < size)
+            first, second = items[k], items[k + one] * uint64(int(k + one < size))
             for item in (first, second):
                 is_filled, is_leaf = item >> uint64(63), item >> uint64(31) & one
                 waiting[active] = leaves[ended] = item & ~(one << uint64(63))

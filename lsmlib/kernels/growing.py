@@ -5,15 +5,17 @@ The random numbers are drawn in scikit-learn's order, so that a test can compare
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import uint32, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers as bit_tricks
 from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
 from lsmlib.kernels.nodes import Nodes, joined
 
+trailing_zeros: Any = bit_tricks.trailing_zeros
 _MOST = 2**31 - 1
 # Values that are nearer than this are not parted.
 _NEAR = np.float32(1e-7)
@@ -22,7 +24,7 @@ _BITS = 21
 _MASK, MAX_ROWS = 2**_BITS - 1, 2**_BITS - 1
 # A node's rows, their tallies and its own; and of a column, whether it varies, and its best split.
 Span = tuple[NDArray, NDArray, int]
-Found = tuple[bool, float, int, float]
+Found = tuple[Any, float, int, float]
 # These allocate nothing, so their arrays need no counting of references.
 _inner = compiled(error_model="numpy", _nrt=False)
 
@@ -149,7 +151,7 @@ def _by_all_values(
 
 
 @_inner
-def _part(ranks: NDArray, values: NDArray, node: Span, limit: float, spare: tuple) -> int:
+def _part(ranks: NDArray, values: NDArray, node: Span, limit: float, spare: tuple) -> Any:
     """Put the rows that stay left first, and return their number."""
     (rows, own, _), (spare_rows, spare_own) = node, spare
     stay = moved = uint64(0)

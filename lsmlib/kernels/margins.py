@@ -75,7 +75,7 @@ def _kernel_matrix(columns: NDArray, scale: float) -> NDArray:
 
 
 @compiled(fastmath=False, inline="always")
-def _key(value: float, row: int) -> int:
+def _key(value: float, row: int) -> Any:
     """Return a number that sorts as the value does, with the row in its last bits."""
     bits = np.float64(value).view(np.int64)
     return (bits ^ (bits >> 63 & 2**63 - 1)) & ~0xFFFF | row

@@ -1,6 +1,7 @@
 """Decision trees as plain arrays, whoever grew them."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ class Nodes(NamedTuple):
     value: NDArray
 
 
-def joined(trees: list[tuple[NDArray, ...]]) -> Nodes:
+def joined(trees: Sequence[tuple[NDArray, ...]]) -> Nodes:
     """Join trees that each give column, threshold, left, right and value, counting from 0."""
     sizes = [len(tree[0]) for tree in trees]
     starts = np.cumsum([0, *sizes])

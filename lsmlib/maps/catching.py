@@ -18,6 +18,20 @@ def classes_by_landslides(
     """Cut a map so that its classes, highest first, catch these shares of unseen landslides.
 
     The folds say how much ground it takes to catch each share, and the map is cut to give that.
+
+    Parameters
+    ----------
+    surface
+        The map of an index.
+    validation
+        From :func:`cross_validate`.
+    shares
+        The shares to catch, highest class first.
+
+    Returns
+    -------
+    ClassMap
+        The map in those classes.
     """
     held = _held_out(validation, surface.name, shares)
     slides, others = (held["index"][held["landslide"] == kind] for kind in (1, 0))
@@ -30,7 +44,17 @@ def classes_by_landslides(
 
 
 def caught_in_folds(validation: Validation, name: str, shares: Sequence[float]) -> pd.DataFrame:
-    """Return each class's share of each fold's landslides, with limits from the other folds."""
+    """Return each class's share of each fold's landslides, with limits from the other folds.
+
+    Parameters
+    ----------
+    validation
+        From :func:`cross_validate`.
+    name
+        The model's name in the validation.
+    shares
+        The shares to catch, highest class first.
+    """
     slides, counts = _held_out(validation, name, shares).query("landslide == 1"), {}
     for fold, own in slides.groupby("fold"):
         limits = _limits(slides["index"][~slides.index.isin(own.index)], shares)

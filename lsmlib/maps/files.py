@@ -41,7 +41,17 @@ STYLES: dict[str, tuple[str, tuple[float, float] | None]] = {
 def write_maps(
     folder: str | Path, classes: ClassMap, extra: Mapping[str, Surface] | None = None
 ) -> None:
-    """Write the index, its classes and any further surfaces: GeoTIFFs, or one GeoPackage."""
+    """Write the index, its classes and any further surfaces: GeoTIFFs, or one GeoPackage.
+
+    Parameters
+    ----------
+    folder
+        Where the files go.
+    classes
+        The class map, with its index.
+    extra
+        More surfaces, by file name.
+    """
     surfaces = {"susceptibility": classes.surface, **(extra or {})}
     (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
     study = classes.surface.study

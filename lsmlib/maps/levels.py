@@ -27,8 +27,10 @@ LEVEL_NAMES = {
 class ClassMap:
     """A surface in classes numbered from 1, lowest first. Unmapped cells are 0.
 
-    Attributes
+    Parameters
     ----------
+    surface
+        The map of an index.
     breaks
         The inner limits: one row for the whole area, or one for each zone. Equal limits leave
         a class empty.
@@ -116,10 +118,13 @@ class ClassMap:
     def describe(self, held_out: Samples) -> str:
         """Say how much of the area, and of the held-out landslides, the highest class holds."""
         top = self.table(held_out).iloc[-1]
+        slides, study = held_out.landslides.X, self.surface.study
+        own = study.grid is None or np.isin(level(slides, "cell"), study.landslides["cell"]).all()
+        kind = "landslides" if own else "landslides' cells"
         whole = top.index[1].removeprefix("share of ")
         return (
             f"In the map of {self.surface.name}, the class {top.name} covers {top.iloc[1]:.0%} of "
-            f"the {whole} and holds {top['share of landslides']:.0%} of the held-out landslides."
+            f"the {whole} and holds {top['share of landslides']:.0%} of the held-out {kind}."
         )
 
     def _classify(self, values: NDArray, zones: NDArray | None) -> NDArray:
@@ -136,6 +141,20 @@ def natural_classes(surface: Surface, count: int = 5, zones: Collection[int] = (
 
     A zone cut on its own has a highest class however safe it is, so name only zones that have
     landslides enough for a model of their own.
+
+    Parameters
+    ----------
+    surface
+        The map of an index.
+    count
+        The number of classes.
+    zones
+        The numbers of the zones that get limits of their own.
+
+    Returns
+    -------
+    ClassMap
+        The map in those classes.
     """
     cuts = [k if k in zones else None for k in range(len(surface.study.zone_names))]
     cuts = cuts if zones else [None]
@@ -147,9 +166,25 @@ def classes_by_share(surface: Surface, shares: Sequence[float]) -> ClassMap:
     """Cut a map so that the classes, lowest first, take these shares of the area.
 
     Cells of equal value stay together, so each limit is the one that comes nearest its share.
+    The area is the surveyed one. In a table, the rows without a landslide stand for it.
+
+    Parameters
+    ----------
+    surface
+        The map of an index.
+    shares
+        The classes' shares, lowest first. They sum to 1.
+
+    Returns
+    -------
+    ClassMap
+        The map in those classes.
     """
     refuse_odd_shares(shares)
-    values = np.sort(surface.values())
+    values, study = surface.values(surveyed=True), surface.study
+    if not study.units.cover_area:
+        values = np.delete(surface.layer[:], study.landslides["cell"])
+    values = np.sort(values[~np.isnan(values)])
     wanted = np.cumsum(shares)[:-1] * len(values)
     limits = values[wanted.astype(int)]
     first, past = (np.searchsorted(values, limits, side) for side in ("left", "right"))
@@ -169,7 +204,15 @@ def refuse_odd_shares(shares: Sequence[float]) -> None:
 
 
 def class_tables(maps: Mapping[str, ClassMap], samples: Samples) -> pd.DataFrame:
-    """Return :meth:`ClassMap.table` for several maps, one under the other."""
+    """Return :meth:`ClassMap.table` for several maps, one under the other.
+
+    Parameters
+    ----------
+    maps
+        Class maps, by name.
+    samples
+        The landslides to count, usually held-out ones.
+    """
     return pd.concat({name: each.table(samples) for name, each in maps.items()}, names=["model"])
 
 

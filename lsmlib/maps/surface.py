@@ -22,7 +22,19 @@ CELLS_AT_ONCE = 80_000
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """One float32 value for each mapped cell of a study, and NaN elsewhere, kept on disk."""
+    """One float32 value for each mapped cell of a study, and NaN elsewhere, kept on disk.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    name
+        The name of its model, or of its kind.
+    layer
+        The values. ``layer[:]`` reads them all.
+    model
+        The fitted model, if the values are its index.
+    """
 
     study: Study
     name: str
@@ -68,6 +80,10 @@ def predict_maps(
 
     Parameters
     ----------
+    models
+        Fitted pipelines, by name.
+    study
+        The open study.
     scheduler
         The address of a Dask cluster that computes the windows.
     """

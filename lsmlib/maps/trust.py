@@ -39,6 +39,24 @@ def spatial_resamples(
 
     The spread of fits on halves estimates the error of the fit on the whole, and whole blocks
     carry the likeness of neighbours with them. Halves come in complementary pairs.
+
+    Parameters
+    ----------
+    models
+        Unfitted pipelines, by name.
+    samples
+        The landslides and the other rows.
+    count
+        The number of refits.
+    seed
+        The same seed gives the same result.
+    scheduler
+        The address of a Dask cluster; this machine's cores if None.
+
+    Returns
+    -------
+    list[dict[str, Any]]
+        For each half, the fitted pipelines by name.
     """
     random = np.random.default_rng(seed)
     halves: list[Samples] = []
@@ -58,6 +76,24 @@ def uncertainty_maps(
     Uncertainty is the standard deviation of the refitted models' indices. Stability is the share
     of them that put a cell in the map's own class, when each is cut to the same shares of
     ``area``, a sample of the study.
+
+    Parameters
+    ----------
+    model
+        A fitted pipeline.
+    refits
+        The same model, from :func:`spatial_resamples`.
+    classes
+        The model's class map.
+    area
+        A sample of the study's ground, such as ``samples.background``.
+    scheduler
+        The address of a Dask cluster; this machine's cores if None.
+
+    Returns
+    -------
+    dict[str, Surface]
+        Both surfaces, by those names.
     """
     shares = np.cumsum(np.bincount(classes.at(area), minlength=len(classes.names) + 1)[1:-1])
     limits = [np.quantile(susceptibility(each, area.X), shares / len(area)) for each in refits]
@@ -77,7 +113,24 @@ def uncertainty_maps(
 def disagreement_map(
     models: Mapping[str, Any], study: Study, area: Samples, scheduler: str | None = None
 ) -> Surface:
-    """Map the range of the percentiles of ``area`` at which several models rank each cell."""
+    """Map the range of the percentiles of ``area`` at which several models rank each cell.
+
+    Parameters
+    ----------
+    models
+        Fitted pipelines, by name.
+    study
+        The open study.
+    area
+        A sample of the study's ground, such as ``samples.background``.
+    scheduler
+        The address of a Dask cluster; this machine's cores if None.
+
+    Returns
+    -------
+    Surface
+        From 0, where all agree, to 100.
+    """
     ranked = [(model, np.sort(susceptibility(model, area.X))) for model in models.values()]
     return compute_surfaces(_range, ranked, study, scheduler)["disagreement"]
 
@@ -94,9 +147,18 @@ class Applicability(Step):
     Factors are standardised and multiplied by any ``importance``. A cell's dissimilarity is its
     distance to the nearest training row, over the mean distance between training rows.
 
+    Parameters
+    ----------
+    importance
+        Each factor's weight. Those at 0 or under are left out; all count alike if None.
+    folds
+        The number of spatial folds that set the threshold.
+    seed
+        The same seed gives the same result.
+
     Attributes
     ----------
-    threshold_
+    threshold_ : float
         The upper whisker of the training rows' dissimilarity to the other spatial folds: the
         largest that is within 1.5 interquartile ranges of the third quartile.
     """

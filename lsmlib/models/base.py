@@ -93,7 +93,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
 
 def pipeline(*steps: Any) -> Pipeline:
-    """Chain steps into one estimator. Steps that draw samples act in fitting only."""
+    """Chain steps into one estimator. Steps that draw samples act in fitting only.
+
+    Parameters
+    ----------
+    steps
+        Estimators, with the model last.
+
+    Returns
+    -------
+    Pipeline
+        The unfitted pipeline.
+    """
     return make_pipeline(*steps)
 
 
@@ -103,7 +114,15 @@ def steps_of(model: Any) -> list[Any]:
 
 
 def susceptibility(model: Any, X: pd.DataFrame) -> NDArray:
-    """Return a fitted model's index for each row; higher is more susceptible."""
+    """Return a fitted model's index for each row; higher is more susceptible.
+
+    Parameters
+    ----------
+    model
+        A fitted pipeline.
+    X
+        The factors, one row a sample.
+    """
     return indices({"": model}, X)[""]
 
 
@@ -131,7 +150,13 @@ def _index_of(last: Any, X: Any) -> NDArray:
 
 
 def selected_factors(model: Any) -> list[str] | None:
-    """Return the factors that a fitted pipeline's last screening kept; None without screening."""
+    """Return the factors that a fitted pipeline's last screening kept; None without screening.
+
+    Parameters
+    ----------
+    model
+        A fitted pipeline.
+    """
     chosen = [step.selected_ for step in steps_of(model) if hasattr(step, "selected_")]
     return chosen[-1] if chosen else None
 
@@ -141,6 +166,18 @@ def fit_models(models: Mapping[str, Any], samples: Samples) -> dict[str, Pipelin
 
     A last step with ``members_``, such as the candidates of :class:`BestOf`, adds each of them
     under its own name, or as ``model: member`` if that name is taken.
+
+    Parameters
+    ----------
+    models
+        Unfitted pipelines, by name.
+    samples
+        The landslides and the other rows.
+
+    Returns
+    -------
+    dict[str, Pipeline]
+        The fitted copies, by name.
     """
     done: dict[tuple[int, ...], tuple[Any, Any]] = {}
     fitted = {}

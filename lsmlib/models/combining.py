@@ -52,11 +52,26 @@ class BestOf(Ensemble):
     One of ``parts`` of the rows is kept for validation. A seventh of a 70% training set is the
     paper's tenth.
 
+    Parameters
+    ----------
+    candidates
+        Unfitted models, by name.
+    parts
+        One of so many parts picks the model.
+    inner
+        The kind of fold on which the step makes its own choices.
+    seed
+        The same seed gives the same result.
+
     Attributes
     ----------
-    members_, validation_, best_
-        The fitted candidates, their validation AUC, and the winner's name.
-    training_
+    members_ : dict
+        The fitted candidates.
+    validation_ : Series
+        Their validation AUC.
+    best_ : str
+        The winner's name.
+    training_ : ndarray
         The positions of the rows that the candidates were fitted on.
     """
 
@@ -82,6 +97,17 @@ class Tuned(Ensemble):
     """The candidate with the best mean AUC on three inner folds, refitted on all rows.
 
     The folds use at most ``limit`` rows of each kind, if that is given.
+
+    Parameters
+    ----------
+    candidates
+        Unfitted models, by name.
+    inner
+        The kind of fold on which the step makes its own choices.
+    seed
+        The same seed gives the same result.
+    limit
+        The most rows of each kind in the inner folds.
     """
 
     def __init__(
@@ -108,7 +134,13 @@ class Tuned(Ensemble):
 
 
 class Blend(Ensemble):
-    """The plain mean of several models' indices. The fitted models are in ``parts_``."""
+    """The plain mean of several models' indices. The fitted models are in ``parts_``.
+
+    Parameters
+    ----------
+    parts
+        Unfitted models, by name.
+    """
 
     _named = "parts"
 
@@ -138,11 +170,18 @@ class ByZone(Classifier):
 
     A zone with fewer than ``fewest`` landslides, or non-landslides, in training uses the parent.
 
+    Parameters
+    ----------
+    model
+        The unfitted model that is copied for each zone.
+    fewest
+        The fewest rows of each kind for a model of a zone's own.
+
     Attributes
     ----------
-    zones_
+    zones_ : dict
         The sub-models, by zone number.
-    members_
+    members_ : dict
         The parent, under the name ``parent``.
     """
 

@@ -14,7 +14,13 @@ from lsmlib.screening.selector import Keep
 
 
 class Logistic(Classifier):
-    """Logistic regression with a ridge penalty of 1/``C``. Both kinds of row weigh the same."""
+    """Logistic regression with a ridge penalty of 1/``C``. Both kinds of row weigh the same.
+
+    Parameters
+    ----------
+    C
+        The larger, the closer the fit to the training rows.
+    """
 
     def __init__(self, C: float = 1) -> None:
         self.C = C
@@ -41,9 +47,16 @@ class Additive(Classifier):
 
     Splines are drawn on a column's quantiles, so they stay level past the training range.
 
+    Parameters
+    ----------
+    knots
+        The number of each spline's knots.
+    C
+        The larger, the closer the fit to the training rows.
+
     Attributes
     ----------
-    curves_
+    curves_ : list
         Each column's knots, and its part of the log odds there.
     """
 

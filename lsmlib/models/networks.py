@@ -17,7 +17,19 @@ from lsmlib.statistics.clusters import fit_clusters
 
 
 class Perceptron(Classifier):
-    """MLP: one hidden layer of tanh neurons with weight decay, after ``steps`` of L-BFGS."""
+    """MLP: one hidden layer of tanh neurons with weight decay, after ``steps`` of L-BFGS.
+
+    Parameters
+    ----------
+    neurons
+        The number of hidden neurons.
+    decay
+        The penalty on the weights.
+    steps
+        The most steps of the search.
+    seed
+        The same seed gives the same result.
+    """
 
     def __init__(self, neurons: int = 16, decay: float = 3, steps: int = 60, seed: int = 0) -> None:
         self.neurons = neurons
@@ -45,6 +57,15 @@ class BoostedPerceptron(Classifier):
     """AdaBoost over small perceptrons, whose outputs are averaged with their votes as weights.
 
     scikit-learn's AdaBoost averages 0/1 votes, which would give a map of a few levels.
+
+    Parameters
+    ----------
+    rounds
+        The number of networks.
+    neurons
+        The number of hidden neurons.
+    seed
+        The same seed gives the same result.
     """
 
     def __init__(self, rounds: int = 10, neurons: int = 5, seed: int = 0) -> None:
@@ -71,7 +92,15 @@ class BoostedPerceptron(Classifier):
 
 
 class RadialBasisNetwork(Classifier):
-    """Gaussian neurons at k-means centres, as wide as they lie apart, under a logistic output."""
+    """Gaussian neurons at k-means centres, as wide as they lie apart, under a logistic output.
+
+    Parameters
+    ----------
+    neurons
+        The number of hidden neurons.
+    seed
+        The same seed gives the same result.
+    """
 
     def __init__(self, neurons: int = 20, seed: int = 0) -> None:
         self.neurons = neurons
@@ -110,7 +139,19 @@ def learning_rates(
 
 
 class BackPropagation(Classifier):
-    """Sigmoid neurons trained by gradient descent with momentum, on :func:`learning_rates`."""
+    """Sigmoid neurons trained by gradient descent with momentum, on :func:`learning_rates`.
+
+    Parameters
+    ----------
+    neurons
+        The number of hidden neurons.
+    momentum
+        The share of the last step that is added to the next.
+    epochs
+        The passes over the rows.
+    seed
+        The same seed gives the same result.
+    """
 
     def __init__(
         self, neurons: int = 5, momentum: float = 0.9, epochs: int = 75, seed: int = 0

@@ -42,7 +42,7 @@ class TreeModel(Classifier):
         return clone(model).fit(X, y)
 
     def _grow(self, model: Any, X: Any, y: NDArray) -> None:
-        vars(self).pop("trees_", None)
+        self.__dict__.pop("trees_", None)
         self._recipe = model, np.array(X, np.float32), y
         nodes, self.feature_importances_ = _grown(*self._recipe)
         self.kernel_ = FastForest(nodes, X.shape[1])
@@ -64,6 +64,17 @@ class Forest(TreeModel):
     """Random forest, or with ``extra`` one of extremely randomised trees.
 
     ``leaf`` is the fewest samples in a leaf.
+
+    Parameters
+    ----------
+    trees
+        The number of trees.
+    leaf
+        The fewest samples in a leaf.
+    extra
+        Use all rows and random thresholds.
+    seed
+        The same seed gives the same result.
     """
 
     def __init__(self, trees: int = 100, leaf: int = 1, extra: bool = False, seed: int = 0) -> None:
@@ -84,9 +95,20 @@ class TunedForest(TreeModel):
     A smaller forest is the first trees of the largest, and a shallower tree is the top of the
     deepest, so each fold grows one forest for the whole grid.
 
+    Parameters
+    ----------
+    trees
+        The sizes to try.
+    depths
+        The depths to try.
+    inner
+        The kind of fold on which the step makes its own choices.
+    seed
+        The same seed gives the same result.
+
     Attributes
     ----------
-    search_
+    search_ : DataFrame
         The inner AUC by depth and number of trees.
     """
 
@@ -128,7 +150,15 @@ class TunedForest(TreeModel):
 
 
 class PrunedTree(TreeModel):
-    """CART with Gini splits, pruned by cost and complexity as far as three inner folds favour."""
+    """CART with Gini splits, pruned by cost and complexity as far as three inner folds favour.
+
+    Parameters
+    ----------
+    inner
+        The kind of fold on which the step makes its own choices.
+    seed
+        The same seed gives the same result.
+    """
 
     def __init__(self, inner: Scheme = "random", seed: int = 0) -> None:
         self.inner = inner
@@ -151,10 +181,16 @@ class BoostedTrees(Classifier):
 
     Parameters
     ----------
+    trees
+        The number of trees.
+    depth
+        The most levels of a tree.
     rate
         The learning rate.
     share
         The share of rows, and of columns, that each tree sees.
+    seed
+        The same seed gives the same result.
     """
 
     def __init__(

@@ -23,6 +23,13 @@ class SupportVectors(Classifier):
     Rows that repeat are fitted once, with their count as weight, which is the same problem.
     The index is the logistic of the decision value: it ranks cells, and is not calibrated.
     Without ``gamma``, γ is one over the summed variance of the columns.
+
+    Parameters
+    ----------
+    C
+        The larger, the closer the fit to the training rows.
+    gamma
+        The kernel's γ.
     """
 
     def __init__(self, C: float = 1, gamma: float | None = None) -> None:

@@ -59,7 +59,8 @@ def draw_plan(axes: Axes, plan: Plan, canvas: Canvas, pixels: int) -> list[Any]:
             "linewidths": 0.6 * rings,
             "rasterized": len(shown) > _MOST_SHAPES,
         }
-        axes.scatter(*canvas.points[shown].T, size, colours[(codes[shown] & CLASS) - 1], **style)
+        x, y = canvas.points[shown].T
+        axes.scatter(x, y, s=size, c=colours[(codes[shown] & CLASS) - 1], **style)
         axes.set_facecolor("#d9dde0")
         ring = Line2D([], [], ls="", marker="o", mfc="none", color=GREY, label="doubtful")
         keys += [ring] * bool(rings.any())

@@ -52,7 +52,7 @@ def _write_reach(path: Path, plan: Plan, tags: dict[str, str]) -> None:
 
 
 def _write_classes(path: Path, plan: Plan, tags: dict[str, str]) -> pd.DataFrame:
-    names, tables = np.array(plan.classes.names), []
+    names, tables = np.array(plan.classes.names), list[pd.DataFrame]()
     for shapes, classes in class_polygons(plan):
         columns = {"class": classes.astype(np.int32), "class_name": names[classes - 1]}
         table = pd.DataFrame(columns | {"km2": shapely.area(shapes) / 1e6})

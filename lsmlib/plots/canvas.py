@@ -56,8 +56,8 @@ class Canvas:
     cells: Any = Ellipsis
 
     @classmethod
-    def of(cls, study: Study, pixels: int = 900) -> Self:
-        """Return the canvas of a study, cropped to its area."""
+    def of(cls, study: Study, pixels: int = 900, square: tuple[float, ...] = ()) -> Self:
+        """Return the canvas of a study, cropped to its area, or to a square's x, y and side."""
         units, grid = study.units, study.units.raster
         if grid is None or not units.cover_area:
             points, status = study.coordinates(np.arange(study.shape[0])), study.status[:]
@@ -76,6 +76,10 @@ class Canvas:
         rough = max(1, max(grid.shape) // 500)
         inside = view(np.s_[::rough, ::rough])[1] != OUTSIDE
         rows, columns = (rough * np.flatnonzero(inside.any(axis=axis)) for axis in (1, 0))
+        if square:
+            middle = divmod(int(grid.locate([square[0]], [square[1]])[0]), grid.width)
+            half = np.array([-1, 1]) * max(2, int(square[2] / grid.cell_size / 2))
+            rows, columns = ((k + half).clip(0) for k in middle)
         top, left = max(0, rows[0] - rough), max(0, columns[0] - rough)
         step = max(1, -(-max(rows[-1] - top, columns[-1] - left) // pixels))
         cells = slice(top, rows[-1] + rough + 1, step), slice(left, columns[-1] + rough + 1, step)

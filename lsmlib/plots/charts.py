@@ -6,22 +6,42 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lsmlib.plots.style import COLOURS, panels, short, styled
+from lsmlib.plots.style import COLOURS, panels, short, short_names, styled
 from lsmlib.scores.curves import Curve
 
 
 @styled
-def plot_bars(values: pd.DataFrame | pd.Series, label: str, limit: float | None = None) -> Figure:
-    """Draw a bar for each row and column, with a dashed line at ``limit``."""
+def plot_bars(
+    values: pd.DataFrame | pd.Series,
+    label: str,
+    limit: float | None = None,
+    notes: Mapping[str, str] | None = None,
+) -> Figure:
+    """Draw a bar for each row and column, with a dashed line at ``limit``.
+
+    Parameters
+    ----------
+    values
+        One row for each group of bars.
+    label
+        The label of the values' axis.
+    limit
+        Where to draw the line.
+    notes
+        Words to write beside some rows.
+    """
     table = pd.DataFrame(values)
     count = table.shape[1]
     figure, (axes,) = panels(height=0.9 + len(table) * (0.13 + 0.07 * count))
     for k, (name, column) in enumerate(table.items()):
         places = np.arange(len(table)) + (k - (count - 1) / 2) * 0.8 / count
         axes.barh(places, column, 0.8 / count, label=short(name))
+    for name, note in (notes or {}).items():
+        end = max(table.loc[name].max(), limit or 0), table.index.get_loc(name)
+        axes.annotate(note, end, (4, 0), textcoords="offset points", va="center", fontsize=8)
     if limit is not None:
         axes.axvline(limit, color="black", linestyle="--", linewidth=0.8)
-    axes.set_yticks(range(len(table)), map(short, table.index))
+    axes.set_yticks(range(len(table)), short_names(table.index))
     axes.set(xlabel=label, ylim=(len(table) - 0.4, -0.6))
     axes.grid(axis="x")
     if count > 1:
@@ -31,18 +51,36 @@ def plot_bars(values: pd.DataFrame | pd.Series, label: str, limit: float | None 
 
 @styled
 def plot_rankings(groups: Mapping[str, pd.Series], label: str, top: int = 6) -> Figure:
-    """Draw the largest values of each of several series, side by side."""
+    """Draw the largest values of each of several series, side by side.
+
+    Parameters
+    ----------
+    groups
+        For each panel's title, the values by factor.
+    label
+        The label of the values' axis.
+    top
+        The most factors to show.
+    """
     figure, axes = panels(len(groups), 2, 0.7 + 0.2 * top)
     for panel, (title, values) in zip(axes, groups.items(), strict=True):
         largest = values.nlargest(top)[::-1]
-        panel.barh(range(len(largest)), largest, tick_label=[short(n, 26) for n in largest.index])
+        panel.barh(range(len(largest)), largest, tick_label=short_names(largest.index, 26))
         panel.set(title=short(title), xlabel=label)
     return figure
 
 
 @styled
 def plot_curves(sets: Mapping[str, Mapping[str, Curve]], across: str) -> Figure:
-    """Draw a panel of ROC or rate curves for each set; ``across`` labels the x axis."""
+    """Draw a panel of ROC or rate curves for each set; ``across`` labels the x axis.
+
+    Parameters
+    ----------
+    sets
+        For each panel's title, the curves by name.
+    across
+        The label of the x axis.
+    """
     figure, axes = panels(len(sets), 2, 3.8, 7.5 if len(sets) > 1 else 4.4)
     for panel, (title, curves) in zip(axes, sets.items(), strict=True):
         panel.plot([0, 1], [0, 1], color="#bbbbbb", linewidth=0.8, linestyle=":")
@@ -56,14 +94,22 @@ def plot_curves(sets: Mapping[str, Mapping[str, Curve]], across: str) -> Figure:
 
 @styled
 def plot_estimates(sets: Mapping[str, pd.DataFrame], label: str = "AUC") -> Figure:
-    """Draw each row's ``AUC`` with its interval from ``low`` to ``high``, for several tables."""
+    """Draw each row's ``AUC`` with its interval from ``low`` to ``high``, for several tables.
+
+    Parameters
+    ----------
+    sets
+        Tables as from :meth:`Validation.summary`, by name.
+    label
+        The label of the values' axis.
+    """
     names = list(next(iter(sets.values())).index)
     figure, (axes,) = panels(height=1 + len(names) * (0.16 + 0.08 * len(sets)))
     for k, (title, table) in enumerate(sets.items()):
         table, places = table.reindex(names), np.arange(len(names)) + (k - (len(sets) - 1) / 2) / 4
         axes.hlines(places, table["low"], table["high"], COLOURS[k], linewidth=1.2)
         axes.plot(table["AUC"], places, "osD^"[k], color=COLOURS[k], markersize=4.5, label=title)
-    axes.set_yticks(range(len(names)), map(short, names))
+    axes.set_yticks(range(len(names)), short_names(names))
     axes.set(xlabel=label, ylim=(len(names) - 0.5, -0.5))
     axes.grid(axis="x")
     figure.legend(loc="outside upper center", ncols=len(sets))
@@ -72,13 +118,19 @@ def plot_estimates(sets: Mapping[str, pd.DataFrame], label: str = "AUC") -> Figu
 
 @styled
 def plot_elimination(curve: pd.DataFrame) -> Figure:
-    """Draw the AUC as factors are added strongest first, and mark those that are dropped."""
+    """Draw the AUC as factors are added strongest first, and mark those that are dropped.
+
+    Parameters
+    ----------
+    curve
+        A fitted elimination's ``curve_``.
+    """
     figure, (axes,) = panels(height=3.9)
     axes.plot(curve["factors"], curve["AUC"], color="#999999", linewidth=1)
     for kept, marker, label in ((True, "o", "kept"), (False, "X", "dropped")):
         part = curve[curve["kept"] == kept]
         axes.plot(part["factors"], part["AUC"], marker, markersize=6, label=label)
-    axes.set_xticks(curve["factors"], map(short, curve.index), rotation=40, ha="right")
+    axes.set_xticks(curve["factors"], short_names(curve.index), rotation=40, ha="right")
     axes.set(xlabel="Weakest factor in the model", ylabel="AUC inside the training set")
     axes.grid(axis="y")
     axes.legend()
@@ -87,19 +139,33 @@ def plot_elimination(curve: pd.DataFrame) -> Figure:
 
 @styled
 def plot_matrix(table: pd.DataFrame, label: str) -> Figure:
-    """Draw a table of numbers as a heat map."""
+    """Draw a table of numbers as a heat map.
+
+    Parameters
+    ----------
+    table
+        The numbers.
+    label
+        The label of the colour scale.
+    """
     figure, (axes,) = panels(height=min(7, 1.6 + 0.3 * len(table)))
     image = axes.imshow(table.to_numpy(float), cmap="viridis", aspect="auto")
     turn, side = (0, "center") if table.columns.dtype.kind in "iuf" else (50, "right")
-    axes.set_xticks(range(table.shape[1]), map(short, table.columns), rotation=turn, ha=side)
-    axes.set_yticks(range(len(table)), map(short, table.index))
+    axes.set_xticks(range(table.shape[1]), short_names(table.columns), rotation=turn, ha=side)
+    axes.set_yticks(range(len(table)), short_names(table.index))
     axes.set(xlabel=table.columns.name, ylabel=table.index.name)
     figure.colorbar(image, label=label, shrink=0.8)
     return figure
 
 
 def plot_interactions(pairs: pd.DataFrame) -> Figure:
-    """Draw the q of every two factors, with each factor's own on the diagonal."""
+    """Draw the q of every two factors, with each factor's own on the diagonal.
+
+    Parameters
+    ----------
+    pairs
+        From :func:`interaction_detector`.
+    """
     alone = {name: q for end in ("first", "second") for name, q in pairs[[end, f"q_{end}"]].values}
     names = sorted(alone, key=alone.__getitem__, reverse=True)
     table = pairs.pivot(index="first", columns="second", values="q").reindex(
@@ -113,7 +179,13 @@ def plot_interactions(pairs: pd.DataFrame) -> Figure:
 
 @styled
 def plot_reliability(table: pd.DataFrame) -> Figure:
-    """Draw the share of landslides against the index, beside the line where they are equal."""
+    """Draw the share of landslides against the index, beside the line where they are equal.
+
+    Parameters
+    ----------
+    table
+        From :func:`reliability`.
+    """
     figure, (axes,) = panels(height=3.6, width=4.4)
     if table.index.min() >= 0 and table.index.max() <= 1:
         axes.plot([0, 1], [0, 1], color="#999999", linestyle=":", label="index equals share")

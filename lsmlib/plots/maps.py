@@ -10,6 +10,7 @@ from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from lsmlib.core.study import MAPPED, Study
 from lsmlib.maps.files import colour_scale
@@ -17,7 +18,7 @@ from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
 from lsmlib.plots.canvas import Canvas
 from lsmlib.plots.study import add_dots, add_legend
-from lsmlib.plots.style import COLOURS, short, styled
+from lsmlib.plots.style import COLOURS, short, short_names, styled
 from lsmlib.sampling.samples import Samples, positions
 from lsmlib.scores.validation import Validation
 
@@ -32,10 +33,26 @@ MEANINGS = {
 
 
 @styled
-def plot_classes(maps: Mapping[str, ClassMap], landslides: Samples | None = None) -> Figure:
-    """Draw class maps side by side, with held-out landslides on top."""
+def plot_classes(
+    maps: Mapping[str, ClassMap], landslides: Samples | None = None, detail: float | None = None
+) -> Figure:
+    """Draw class maps side by side, with held-out landslides on top.
+
+    Parameters
+    ----------
+    maps
+        Class maps, by name.
+    landslides
+        Samples whose landslides are drawn.
+    detail
+        Draw only a square of so many metres, where those landslides are densest.
+    """
     first = next(iter(maps.values()))
     canvas = Canvas.of(first.surface.study, 900 if len(maps) == 1 else 600)
+    if detail and landslides is not None and canvas.points is None:
+        places = positions(landslides.landslides.X)
+        near = KDTree(places).query_ball_point(places, detail / 2, np.inf, return_length=True)
+        canvas = Canvas.of(first.surface.study, 600, (*places[near.argmax()], detail))
     figure, axes = canvas.panels(len(maps))
     keys: list[Any] = _patches(first.names, first.colours) + canvas.keys()
     for panel, (title, classes) in zip(axes, maps.items(), strict=True):
@@ -50,7 +67,13 @@ def plot_classes(maps: Mapping[str, ClassMap], landslides: Samples | None = None
 
 @styled
 def plot_surfaces(surfaces: Mapping[str, Surface]) -> Figure:
-    """Draw surfaces by their kind: susceptibility, uncertainty, applicability and so on."""
+    """Draw surfaces by their kind: susceptibility, uncertainty, applicability and so on.
+
+    Parameters
+    ----------
+    surfaces
+        Surfaces by kind, such as ``"uncertainty"``.
+    """
     canvas = Canvas.of(next(iter(surfaces.values())).study, 600)
     figure, axes = canvas.panels(len(surfaces))
     for panel, (kind, surface) in zip(axes, surfaces.items(), strict=True):
@@ -70,7 +93,17 @@ def plot_surfaces(surfaces: Mapping[str, Surface]) -> Figure:
 
 @styled
 def plot_layers(study: Study, names: Sequence[str], label: str) -> Figure:
-    """Draw continuous factors that share a unit, on one colour scale."""
+    """Draw continuous factors that share a unit, on one colour scale.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    names
+        The factors to draw.
+    label
+        The label of the colour scale.
+    """
     canvas = Canvas.of(study, 600)
     figure, axes = canvas.panels(len(names))
     layers = [study.layers[name][canvas.part] for name in names]
@@ -85,7 +118,13 @@ def plot_layers(study: Study, names: Sequence[str], label: str) -> Figure:
 
 @styled
 def plot_zones(study: Study) -> Figure:
-    """Draw the zones and the landslides."""
+    """Draw the zones and the landslides.
+
+    Parameters
+    ----------
+    study
+        A study with zones.
+    """
     assert study.zones
     canvas = Canvas.of(study)
     figure, (axes,) = canvas.panels(1)
@@ -100,7 +139,15 @@ def plot_zones(study: Study) -> Figure:
 
 @styled
 def plot_folds(study: Study, validation: Validation) -> Figure:
-    """Draw the test rows of each fold in the first repeat."""
+    """Draw the test rows of each fold in the first repeat.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    validation
+        From :func:`cross_validate`.
+    """
     canvas = Canvas.of(study)
     figure, (axes,) = canvas.panels(1)
     canvas.paint(axes, np.ones((*canvas.status.shape, 4)))
@@ -121,5 +168,5 @@ def _apart(count: int) -> NDArray:
 
 
 def _patches(names: Sequence[str], colours: NDArray) -> list[Patch]:
-    pairs = zip(names, colours, strict=True)
-    return [Patch(facecolor=c, edgecolor="#999999", label=short(n, 24)) for n, c in pairs]
+    pairs = zip(short_names(names, 24), colours, strict=True)
+    return [Patch(facecolor=c, edgecolor="#999999", label=n) for n, c in pairs]

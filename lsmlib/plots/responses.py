@@ -8,13 +8,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lsmlib.core.factor import Factor, factors_of
-from lsmlib.plots.style import COLOURS, panels, short, styled
+from lsmlib.plots.style import COLOURS, panels, short, short_names, styled
 from lsmlib.screening.smoothing import SmoothedWeights
 
 
 @styled
 def plot_smoothing(models: Mapping[str, SmoothedWeights]) -> Figure:
-    """Draw each continuous factor's class weights, and each model's curve through them."""
+    """Draw each continuous factor's class weights, and each model's curve through them.
+
+    Parameters
+    ----------
+    models
+        Fitted :class:`SmoothedWeights`, by name.
+    """
     first = next(iter(models.values()))
     figure, axes = panels(len(first.curves_), 3, 2.1)
     for panel, name in zip(axes, first.curves_, strict=True):
@@ -29,7 +35,15 @@ def plot_smoothing(models: Mapping[str, SmoothedWeights]) -> Figure:
 
 @styled
 def plot_responses(curves: Mapping[str, pd.Series], factors: Mapping[str, Factor]) -> Figure:
-    """Partial dependence plots: the mean index against each factor."""
+    """Partial dependence plots: the mean index against each factor.
+
+    Parameters
+    ----------
+    curves
+        From :func:`response_curves`.
+    factors
+        The study's ``factors``.
+    """
     figure, axes = panels(len(curves), 3, 2.6, sharey=True)
     for panel, (name, curve) in zip(axes, curves.items(), strict=True):
         if factors[name].kind == "categorical":
@@ -45,7 +59,17 @@ def plot_responses(curves: Mapping[str, pd.Series], factors: Mapping[str, Factor
 
 @styled
 def plot_shap(values: pd.DataFrame, X: pd.DataFrame, top: int = 10) -> Figure:
-    """Draw each row's SHAP value for the leading factors, coloured by the factor's value."""
+    """Draw each row's SHAP value for the leading factors, coloured by the factor's value.
+
+    Parameters
+    ----------
+    values
+        From :func:`shap_values`.
+    X
+        The factors, one row a sample.
+    top
+        The most factors to show.
+    """
     names = values.columns[:top]
     figure, (axes,) = panels(height=1 + 0.32 * len(names))
     spread = np.linspace(-0.3, 0.3, len(values))[np.argsort(np.sin(np.arange(len(values))))]
@@ -54,7 +78,7 @@ def plot_shap(values: pd.DataFrame, X: pd.DataFrame, top: int = 10) -> Figure:
         colour = {"c": 100 * X[name].rank(pct=True)} if ordered else {"color": COLOURS[-1]}
         axes.scatter(values[name], k + spread, s=4, linewidths=0, **colour).set_clim(0, 100)
     axes.axvline(0, color="black", linewidth=0.6)
-    axes.set_yticks(range(len(names)), map(short, names))
+    axes.set_yticks(range(len(names)), short_names(names))
     axes.set(xlabel="SHAP value (log odds)", ylim=(len(names) - 0.5, -0.5))
     figure.colorbar(axes.collections[0], label="Percentile of the factor (grey: no order)")
     return figure
@@ -65,5 +89,5 @@ def _label(name: str, factor: Factor) -> str:
 
 
 def _name_ticks(axes: Axes, names: pd.Index) -> None:
-    labels = [short(name, 14) for name in names]
+    labels = short_names(names, 16)
     axes.set_xticks(range(len(labels)), labels, rotation=60, ha="right", fontsize=7)

@@ -21,7 +21,13 @@ GAP, RED = "#7b3294", "#b2182b"
 
 @styled
 def plot_study(study: Study) -> Figure:
-    """Draw the terrain, the used and the dropped landslides, and where a factor has no data."""
+    """Draw the terrain, the used and the dropped landslides, and where a factor has no data.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    """
     canvas = Canvas.of(study)
     figure, (axes,) = canvas.panels(1)
     slides = study.landslides["cell"].to_numpy()

@@ -1,6 +1,6 @@
 """The one style of all figures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, wraps
 from io import BytesIO
 from typing import Any, ParamSpec, TypeVar
@@ -79,3 +79,23 @@ def png_of(figure: Figure) -> bytes:
     buffer = BytesIO()
     figure.savefig(buffer, format="png", bbox_inches="tight")
     return buffer.getvalue()
+
+
+def short_names(names: Iterable[Any], length: int = 34) -> list[str]:
+    """Return names cut to fit labels. Those that would read alike lose their middle instead.
+
+    >>> short_names(["granite, weathered", "granite, fresh", "slate"], 9)
+    ['gran…ered', 'gran…resh', 'slate']
+    """
+    texts = [str(name) for name in names]
+    while True:
+        cut, half = [short(text, length) for text in texts], (length - 1) // 2
+        for k, text in enumerate(texts):
+            if (
+                len(text) > length
+                and sum(short(other, length) == short(text, length) for other in texts) > 1
+            ):
+                cut[k] = f"{text[:half]}…{text[-half:]}"
+        if len(set(cut)) == len(set(texts)):
+            return cut
+        length += 4

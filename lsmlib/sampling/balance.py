@@ -50,6 +50,8 @@ class Balance(Sampler):
         Balance within each zone.
     limit
         The most rows of each kind (in each zone, with ``by_zone``).
+    seed
+        The same seed gives the same result.
     """
 
     def __init__(
@@ -87,6 +89,15 @@ class RejectFalseNegatives(Sampler):
 
     The rows are grouped by k-means on the standardised factors. A cluster is the landslides'
     if they make up more than ``share`` of it.
+
+    Parameters
+    ----------
+    clusters
+        The number of clusters.
+    share
+        The share of landslides over which a cluster is theirs.
+    seed
+        The same seed gives the same result.
     """
 
     def __init__(self, clusters: int = 8, share: float = 2 / 3, seed: int = 0) -> None:

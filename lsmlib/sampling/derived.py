@@ -20,7 +20,20 @@ OWN_RAIN = "(the year's rain)"
 
 
 def with_noise(study: Study, seed: int = 0) -> Study:
-    """Add the factor ``(noise)``, drawn for each cell alone: a control that explains nothing."""
+    """Add the factor ``(noise)``, drawn for each cell alone: a control that explains nothing.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    seed
+        The same seed gives the same result.
+
+    Returns
+    -------
+    Study
+        A copy of the study.
+    """
     random = np.random.default_rng([seed, 1])
 
     def noise(window: slice) -> NDArray:
@@ -30,14 +43,44 @@ def with_noise(study: Study, seed: int = 0) -> Study:
 
 
 def with_rain(study: Study, year: int, years: list[int]) -> Study:
-    """Add the factors ``(the year's rain)``, of ``year``, and ``(mean rain)``, over ``years``."""
+    """Add the factors ``(the year's rain)``, of ``year``, and ``(mean rain)``, over ``years``.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    year
+        The year of the first factor.
+    years
+        The years of the mean.
+
+    Returns
+    -------
+    Study
+        A copy of the study.
+    """
     layers = [study.rain[each] for each in years]
     mean = _layer(study, layers, lambda window: np.mean([rain[window] for rain in layers], axis=0))
     return _with_factors(study, {OWN_RAIN: study.rain[year], MEAN_RAIN: mean})
 
 
 def with_clustered_zones(study: Study, count: int = 4, seed: int = 0) -> Study:
-    """Give a study compact zones, by k-means on the positions of its surveyed cells alone."""
+    """Give a study compact zones, by k-means on the positions of its surveyed cells alone.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    count
+        The number of zones.
+    seed
+        The same seed gives the same result.
+
+    Returns
+    -------
+    Study
+        A copy of the study.
+    """
     step = max(1, (study.cells - study.extrapolated) // 20_000)
     cells = np.concatenate([study.surveyed_cells(window)[::step] for window in study.windows()])
     clusters = fit_clusters(study.coordinates(cells), count, seed, n_init=3)

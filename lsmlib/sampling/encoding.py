@@ -15,9 +15,14 @@ class Encode(Transformer):
     A category that training did not see is 0 in every column, and so is the direction of flat
     ground. With ``scale``, continuous factors are standardised.
 
+    Parameters
+    ----------
+    scale
+        Standardise the continuous factors.
+
     Attributes
     ----------
-    sources_
+    sources_ : list of str
         The factor behind each column.
 
     Examples

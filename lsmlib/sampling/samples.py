@@ -21,6 +21,13 @@ class Samples:
 
     The index of ``X`` has the levels ``cell``, ``x``, ``y``, ``group``, ``zone`` and ``year``.
     There they reach the steps that need them, and can never become a model's input.
+
+    Parameters
+    ----------
+    X
+        The factors, one row a sample.
+    y
+        1 for a landslide, and 0 for other ground.
     """
 
     X: pd.DataFrame
@@ -113,10 +120,14 @@ def draw_samples(
 
     Parameters
     ----------
+    study
+        The open study.
     background
         The most cells without a landslide to draw.
     cells
         ``"one"`` takes one cell for each landslide, ``"all"`` every cell that it covers.
+    seed
+        The same seed gives the same result.
     """
     slides = study.landslides
     if cells == "all":
@@ -137,6 +148,22 @@ def move_landslides(study: Study, samples: Samples, cells: int, seed: int = 0) -
 
     A landslide that would leave the mapped area stays where it is. Only the factors change:
     the index keeps the true positions, so that the folds stay the same.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    samples
+        The landslides and the other rows.
+    cells
+        The distance, in cells.
+    seed
+        The same seed gives the same result.
+
+    Returns
+    -------
+    Samples
+        The samples with the factors of the new places.
     """
     steps = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j])
     side = study.units.raster.cell_size if study.units.raster else 0

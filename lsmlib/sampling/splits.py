@@ -21,6 +21,22 @@ def split(
 
     ``by="cell"`` lets one landslide's cells fall on both sides. That flatters a model, and
     is there only to measure by how much.
+
+    Parameters
+    ----------
+    samples
+        The landslides and the other rows.
+    test_share
+        The share that is held out.
+    seed
+        The same seed gives the same result.
+    by
+        ``"group"`` keeps each landslide whole.
+
+    Returns
+    -------
+    tuple[Samples, Samples]
+        The training samples, and the test samples.
     """
     units = groups_of(samples.X) if by == "group" else np.arange(len(samples))
     strata = 2 * level(samples.X, "zone").astype(int) + samples.y
@@ -38,6 +54,13 @@ def first_later_year(samples: Samples, share: float = 0.1) -> int | None:
 
     Returns None if over a tenth of the landslides have no date, since a split by year cannot
     use those, or if either side would have under 20 landslides.
+
+    Parameters
+    ----------
+    samples
+        The landslides and the other rows.
+    share
+        The least share of later landslides.
     """
     years = level(samples.landslides.X, "year")
     if np.isnan(years).mean() > 0.1:
@@ -54,6 +77,20 @@ def split_by_year(samples: Samples, year: int, seed: int = 0) -> tuple[Samples, 
 
     The later side gets a fifth of the background. An undated landslide might be a later one,
     and a later one in an earlier one's cell has been seen: both are on neither side.
+
+    Parameters
+    ----------
+    samples
+        The landslides and the other rows.
+    year
+        The first year of the later side.
+    seed
+        The same seed gives the same result.
+
+    Returns
+    -------
+    tuple[Samples, Samples]
+        The earlier samples, and the later.
     """
     years, groups = level(samples.X, "year"), groups_of(samples.X)
     background = samples.y == 0
@@ -76,6 +113,21 @@ def make_folds(
     of them in each repeat; every row joins the nearest centre. A fold is left out if it repeats
     another, or lacks either kind of row on either side. ``within zones`` clusters each zone on
     its own, so that every fold leaves most of every zone in training.
+
+    Parameters
+    ----------
+    X
+        The factors, one row a sample.
+    y
+        1 for a landslide, and 0 for other ground.
+    scheme
+        ``"spatial"``, ``"random"`` or ``"within zones"``.
+    folds
+        The number of folds.
+    repeats
+        The times that the folds are drawn.
+    seed
+        The same seed gives the same result.
     """
     random, y = np.random.default_rng(seed), np.asarray(y)
     pairs = []

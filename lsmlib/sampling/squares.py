@@ -46,6 +46,20 @@ def grid_squares(study: Study, size: float, least_land: float = 0.5) -> Squares 
 
     Returns None for a table study, if a square is under two cells wide, or if fewer than 20
     squares remain.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    size
+        The squares' side in metres.
+    least_land
+        The least share of a square that is mapped.
+
+    Returns
+    -------
+    Squares | None
+        The squares, or None if the study can have none of that size.
     """
     if (grid := study.units.squares(size)) is None:
         return None
@@ -87,7 +101,13 @@ def _gather(
 
 
 def why_no_squares(study: Study) -> str:
-    """Return the reason that :func:`grid_squares` gave None."""
+    """Return the reason that :func:`grid_squares` gave None.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    """
     if not study.units.counted:
         return "a table has no grid"
     return f"fewer than {FEWEST_SQUARES} squares fit the area, or they are too small for its units"

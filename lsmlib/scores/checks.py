@@ -21,7 +21,13 @@ _ROAD = r"(dist(ance)?(to)?)?(road|highway)s?(dist(ance)?)?|(?<!铁)路"
 
 
 def slope_factor(study: Study) -> str | None:
-    """Return the factor that is made as slope, or else is named so, or None."""
+    """Return the factor that is made as slope, or else is named so, or None.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    """
     made = [name for name, factor in study.factors.items() if factor.source == "slope"]
     return next(
         iter(made + _named(study, r"(mean.?)?slope(.?(angle|avg|mean|deg\w*))?|坡度")), None
@@ -29,7 +35,13 @@ def slope_factor(study: Study) -> str | None:
 
 
 def road_factor(study: Study) -> str | None:
-    """Return the factor that is a distance to roads, to judge by its name, or None."""
+    """Return the factor that is a distance to roads, to judge by its name, or None.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    """
     roads = [name for name in _named(study, ".*") if says(_ROAD, name)]
     made = [name for name in roads if study.factors[name].source == "distance_to"]
     named = (name for name in roads if re.search(r"^roads?$|dist|prox|距", name.lower()))
@@ -46,6 +58,13 @@ def winner_estimate(validation: Validation, names: Sequence[str]) -> Estimate:
 
     The best mean of many is partly luck. So each fold scores the model that won on the other
     folds of its repeat.
+
+    Parameters
+    ----------
+    validation
+        From :func:`cross_validate`.
+    names
+        The models that compete.
     """
     areas = validation.areas()[list(names)]
     rows = [set(test.tolist()) for _, test in validation.folds]
@@ -60,6 +79,19 @@ def area_alone(study: Study, validation: Validation) -> pd.DataFrame:
     """Score the polygons' area as an index: in the folds, on all their samples, and naively.
 
     ``failed or not`` sets each unit with a landslide against each without, as is often done.
+
+    Parameters
+    ----------
+    study
+        A study on polygons.
+    validation
+        From :func:`cross_validate`.
+
+    Returns
+    -------
+    pd.DataFrame
+        One row, with the AUC in the folds and its interval, ``all samples`` and ``failed or
+        not``.
     """
     samples, name = validation.samples, "area alone"
     sizes = study.units.areas(level(samples.X, "cell"))
@@ -76,6 +108,15 @@ def reliability(validation: Validation, name: str, bins: int = 10) -> pd.DataFra
     """Return the mean held-out index, and the share of landslides, in bins of the index.
 
     Landslides and other rows are weighed equally, as in training.
+
+    Parameters
+    ----------
+    validation
+        From :func:`cross_validate`.
+    name
+        The model's name in the validation.
+    bins
+        The number of bins.
     """
     index = np.concatenate([predicted[name] for predicted in validation.predictions])
     y = np.concatenate([validation.samples.y[test] for _, test in validation.folds])
@@ -90,6 +131,15 @@ def nearness(samples: Samples, name: str, share: float = 0.1) -> tuple[float, fl
     """Return the shares of the area and of the landslides at a distance factor's low end.
 
     The low end is the ``share`` of the area that is nearest.
+
+    Parameters
+    ----------
+    samples
+        The landslides and the other rows.
+    name
+        A factor that is a distance.
+    share
+        The share of the area that counts as near.
     """
     if name not in samples.X or factors_of(samples.X)[name].kind != "continuous":
         raise InputError(f"{name!r} is not a distance among the factors: {', '.join(samples.X)}.")

@@ -42,12 +42,31 @@ def ranking_curve(slides: NDArray, others: NDArray, groups: NDArray | None = Non
 
 
 def roc_curves(models: Mapping[str, Any], samples: Samples) -> dict[str, Curve]:
-    """Return each fitted model's ROC curve."""
+    """Return each fitted model's ROC curve.
+
+    Parameters
+    ----------
+    models
+        Fitted pipelines, by name.
+    samples
+        The landslides and the other rows.
+    """
     return {name: _roc(samples, susceptibility(m, samples.X)) for name, m in models.items()}
 
 
 def area_table(curves: Mapping[str, Curve]) -> pd.DataFrame:
-    """AUC of each curve, with its standard error and 95% interval."""
+    """AUC of each curve, with its standard error and 95% interval.
+
+    Parameters
+    ----------
+    curves
+        Curves by name, as from :func:`roc_curves`.
+
+    Returns
+    -------
+    pd.DataFrame
+        One row a curve.
+    """
     areas = [curve.area for curve in curves.values()]
     table = pd.DataFrame(areas, pd.Index(list(curves), name="model"))
     return table.set_axis(["AUC", "standard error", "low", "high"], axis=1)
@@ -57,6 +76,13 @@ def score_models(models: Mapping[str, Any], samples: Samples) -> pd.DataFrame:
     """Return each model's accuracy and F1 at an index of 0.5, mean absolute error, and AUC.
 
     The first three depend on the share of landslides, so give balanced samples.
+
+    Parameters
+    ----------
+    models
+        Fitted pipelines, by name.
+    samples
+        The landslides and the other rows.
     """
     indices = {name: susceptibility(model, samples.X) for name, model in models.items()}
     rows = {
@@ -72,7 +98,15 @@ def score_models(models: Mapping[str, Any], samples: Samples) -> pd.DataFrame:
 
 
 def confusion_table(models: Mapping[str, Any], samples: Samples) -> pd.DataFrame:
-    """Return each model's confusion matrix at an index of 0.5, as one row."""
+    """Return each model's confusion matrix at an index of 0.5, as one row.
+
+    Parameters
+    ----------
+    models
+        Fitted pipelines, by name.
+    samples
+        The landslides and the other rows.
+    """
     rows = {
         name: metrics.confusion_matrix(samples.y, susceptibility(model, samples.X) > 0.5).ravel()
         for name, model in models.items()
@@ -82,7 +116,15 @@ def confusion_table(models: Mapping[str, Any], samples: Samples) -> pd.DataFrame
 
 
 def by_zone(samples: Samples, names: tuple[str, ...]) -> dict[str, Samples]:
-    """Return the samples of each zone that has both landslides and other rows."""
+    """Return the samples of each zone that has both landslides and other rows.
+
+    Parameters
+    ----------
+    samples
+        The landslides and the other rows.
+    names
+        The study's ``zone_names``.
+    """
     zones = {name: samples[level(samples.X, "zone") == k] for k, name in enumerate(names)}
     return {name: part for name, part in zones.items() if len(set(part.y)) == 2}
 

@@ -22,6 +22,17 @@ def permutation_importance(
     """Return the fall in ROC area when each factor is shuffled among held-out samples.
 
     Factors that say the same thing cover for each other, so each of them looks small.
+
+    Parameters
+    ----------
+    model
+        A fitted pipeline.
+    samples
+        Held-out samples.
+    repeats
+        The number of shuffles.
+    seed
+        The same seed gives the same result.
     """
     random = np.random.default_rng(seed)
     X, y = samples
@@ -51,6 +62,17 @@ def fold_importance(
     """Return a model's mean permutation importance on the held-out folds of a validation.
 
     Each fold lends at most ``rows`` landslides and as many other rows.
+
+    Parameters
+    ----------
+    validation
+        From :func:`cross_validate` with ``keep=True``.
+    name
+        The model's name in the validation.
+    rows
+        The most rows of each kind from a fold.
+    seed
+        The same seed gives the same result.
     """
     folds = zip(validation.models, validation.folds, strict=True)
     parts = [
@@ -72,6 +94,11 @@ def impurity_importance(model: Any) -> pd.Series:
     """Return each factor's share of a forest's decrease in impurity, on its training rows.
 
     ``model`` is a fitted pipeline that ends in :class:`Encode` and a forest.
+
+    Parameters
+    ----------
+    model
+        A fitted pipeline.
     """
     *_, encoding, forest = steps_of(model)
     return encoding.by_factor(forest.feature_importances_).sort_values(ascending=False)
@@ -81,6 +108,20 @@ def response_curves(model: Any, samples: Samples, names: Sequence[str]) -> dict[
     """Partial dependence: the mean index as one factor at a time is set to a range of values.
 
     The other factors keep the samples' own values, so some of the combinations do not occur.
+
+    Parameters
+    ----------
+    model
+        A fitted pipeline.
+    samples
+        The landslides and the other rows.
+    names
+        The factors to vary.
+
+    Returns
+    -------
+    dict[str, pd.Series]
+        For each factor, the mean index by its value.
     """
     X, curves = samples.X, {}
     for name in names:
@@ -101,6 +142,13 @@ def shap_values(model: Any, X: pd.DataFrame) -> pd.DataFrame:
     """Return each factor's part in each row's log odds, by XGBoost's exact TreeSHAP.
 
     ``model`` is a fitted pipeline that ends in :class:`Encode` and :class:`BoostedTrees`.
+
+    Parameters
+    ----------
+    model
+        A fitted pipeline.
+    X
+        The factors, one row a sample.
     """
     from xgboost import DMatrix
 

@@ -28,10 +28,14 @@ BLOCKS = 4
 class Validation:
     """What a cross-validation found.
 
-    Attributes
+    Parameters
     ----------
-    samples, folds, count
-        The rows, each fold's training and test positions, and the folds in one repeat.
+    samples
+        The rows.
+    folds
+        Each fold's training and test positions.
+    count
+        The number of folds in one repeat.
     predictions
         For each fold, every model's index on its test rows.
     models
@@ -127,7 +131,10 @@ class Validation:
     def describe(self, first: str, second: str) -> str:
         """Put :meth:`difference` into words."""
         value, _, low, high = self.difference(first, second)
-        reading = "a gain" if low > 0 else "a loss" if high < 0 else "which may be chance"
+        kind = "gain" if low > 0 else "loss" if high < 0 else ""
+        if not (value or low or high):
+            return "nothing: the two rank the test rows alike"
+        reading = f"a {kind} in this one run" if kind else "which may be chance"
         return f"{value:+.3f} (95% interval {low:+.3f} to {high:+.3f}), {reading}".replace("-", "−")
 
 
@@ -148,10 +155,27 @@ def cross_validate(
 
     Parameters
     ----------
+    models
+        Unfitted pipelines, by name.
+    samples
+        The landslides and the other rows.
+    scheme
+        ``"spatial"``, ``"random"`` or ``"within zones"``.
+    folds
+        The number of folds.
+    repeats
+        The times that the folds are drawn.
+    seed
+        The same seed gives the same result.
     keep
         Keep each fold's fitted models.
     scheduler
         The address of a Dask cluster that fits the folds.
+
+    Returns
+    -------
+    Validation
+        The folds and their predictions. Its ``summary()`` gives each model's AUC.
     """
     pairs = make_folds(samples.X, samples.y, scheme, folds, repeats, seed)
     if len(pairs) < 2:

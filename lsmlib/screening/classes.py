@@ -23,13 +23,19 @@ class Classes(Transformer):
 
     Parameters
     ----------
+    method
+        ``"natural"``, ``"equal"`` or ``"quantile"``.
+    classes
+        The number of classes.
     given
         Prefer the breaks that the study file gives.
 
     Attributes
     ----------
-    breaks_, labels_
-        Each factor's inner limits, and the names of its classes.
+    breaks_ : dict
+        Each factor's inner limits.
+    labels_ : dict
+        The names of its classes.
     """
 
     _needs_labels = False
@@ -72,7 +78,16 @@ class Classes(Transformer):
             return np.arange(22.5, 360, 45), [*COMPASS, "flat"]
         else:
             breaks = METHODS[self.method](values, self.classes)
-        return breaks, class_labels(breaks) + ["flat"] * circular
+        unit = (
+            factor.unit
+            if factor.unit in ("", "°")
+            else f" {factor.unit}"
+            if factor.unit[0].isalpha()
+            else f" ({factor.unit})"
+        )
+        return breaks, [label + unit * bool(len(breaks)) for label in class_labels(breaks)] + [
+            "flat"
+        ] * circular
 
 
 def class_labels(breaks: Any) -> list[str]:

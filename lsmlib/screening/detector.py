@@ -20,13 +20,23 @@ class DetectorScreen(Selector):
 
     Parameters
     ----------
+    classes
+        How factors are cut; five natural classes by default.
+    draws
+        The number of draws of non-landslides.
+    least_q
+        The least q of a kept factor.
+    alpha
+        The level of its p.
     rescue
         Also keep a failed factor that adds to some other factor's q more than its own shuffled
         copies do. The level ``alpha`` is shared among the failed factors (Bonferroni).
+    seed
+        The same seed gives the same result.
 
     Attributes
     ----------
-    table_
+    table_ : DataFrame
         q, both p values and the outcome, by factor.
     """
 
@@ -58,6 +68,14 @@ class DetectorScreen(Selector):
         table["outcome"] = np.where(passed, "kept", "dropped")
         self.table_ = self._rescue(table, *draws[0]) if self.rescue else table
         self.selected_ = list(self.table_.index[self.table_["outcome"] != "dropped"])
+
+    def reasons(self) -> dict[str, str]:
+        """Say of each factor that failed whether its q or its p was the cause."""
+        return {
+            str(name): f"{row.outcome}: "
+            + ("q is too small" if row.q < self.least_q else f"p = {row.p:.2f}")
+            for name, row in self.table_.query("outcome != 'kept'").iterrows()
+        }
 
     def _rescue(self, table: pd.DataFrame, strata: pd.DataFrame, y: NDArray) -> pd.DataFrame:
         failed = table.index[table["outcome"] == "dropped"]

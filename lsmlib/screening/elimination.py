@@ -23,9 +23,18 @@ class RecursiveElimination(Selector):
 
     The columns must come strongest first, and are removed from the last.
 
+    Parameters
+    ----------
+    classes
+        How factors are cut; five natural classes by default.
+    inner
+        The kind of fold on which the step makes its own choices.
+    seed
+        The same seed gives the same result.
+
     Attributes
     ----------
-    curve_
+    curve_ : DataFrame
         For each factor: the number of factors down to it, their AUC, and whether it is kept.
     """
 
@@ -53,9 +62,14 @@ class RecursiveElimination(Selector):
 class CollinearityScreen(Selector):
     """Drop the factor with the largest variance inflation while that is ``limit`` or more.
 
+    Parameters
+    ----------
+    limit
+        The VIF at which a factor is dropped.
+
     Attributes
     ----------
-    table_
+    table_ : DataFrame
         VIF and tolerance before and after.
     """
 
@@ -85,10 +99,14 @@ class GainElimination(Selector):
         What ranks the factors.
     limit
         The most landslide rows that the inner folds use, with as many others.
+    inner
+        The kind of fold on which the step makes its own choices.
+    seed
+        The same seed gives the same result.
 
     Attributes
     ----------
-    curve_
+    curve_ : DataFrame
         For each factor: both measures, the number of factors down to it, their AUC, and
         whether it is kept.
     """

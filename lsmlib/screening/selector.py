@@ -20,7 +20,13 @@ class Selector(Transformer):
 
 
 class Keep(Selector):
-    """Keep the named factors, or all of them."""
+    """Keep the named factors, or all of them.
+
+    Parameters
+    ----------
+    names
+        The factors to keep; all if None.
+    """
 
     _needs_labels = None
 

@@ -30,11 +30,20 @@ class SmoothedWeights(ClassWeights):
     class is open-ended. Past the outer centres the curve stays level. Directions lie on a circle,
     and flat ground keeps its class's weight.
 
+    Parameters
+    ----------
+    kernel
+        One of ``KERNELS``.
+    classes
+        How factors are cut; five natural classes by default.
+
     Attributes
     ----------
-    centres_, curves_
-        By factor: the class weights at their centres, and the curve through them.
-    errors_
+    centres_ : dict
+        By factor: the class weights at their centres.
+    curves_ : dict
+        By factor: the curve through them.
+    errors_ : DataFrame
         By factor: the root mean square error of the ``fit``, and with each class ``left out``.
     """
 

@@ -28,6 +28,23 @@ def detect_on_squares(
     under half as densely as is usual lie outside the training area, and are left out.
     A number is the side of squares that are made from the samples, as a table needs.
     Without squares, each sample is a unit and its label is the count.
+
+    Parameters
+    ----------
+    samples
+        The landslides and the other rows.
+    squares
+        From :func:`grid_squares`; or a side in metres; or None for single samples.
+    reading
+        How the weighted q is read: ``"maximum"``, ``"sum"``, ``"raw"``, ``"raw_ordinary"`` or
+        ``"plain"``.
+    classes
+        The number of classes.
+
+    Returns
+    -------
+    pd.DataFrame
+        One row a factor.
     """
     X, y = samples
     if isinstance(squares, float | int):
@@ -50,7 +67,13 @@ def detect_on_squares(
 
 
 def rank_stability(by_scale: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Return Spearman's correlation of the factors' q between each two scales."""
+    """Return Spearman's correlation of the factors' q between each two scales.
+
+    Parameters
+    ----------
+    by_scale
+        Tables from :func:`detect_on_squares`, by the name of their scale.
+    """
     pairs = {
         f"{first} and {second}": by_scale[first].corrwith(by_scale[second], method="spearman")
         for first, second in combinations(by_scale, 2)
@@ -66,6 +89,20 @@ def detect_rain(
     The columns are the ``years`` with the most landslides, among those with a rain record and
     20 landslides or more. The mean is over the record's years up to the samples' last landslide;
     they are in the result's ``attrs["years"]``.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    samples
+        The landslides and the other rows.
+    scale
+        The squares' side in metres.
+    reading
+        How the weighted q is read: ``"maximum"``, ``"sum"``, ``"raw"``, ``"raw_ordinary"`` or
+        ``"plain"``.
+    years
+        The most years to test.
     """
     dates = level(samples.X, "year")
     counts = pd.Series(dates[np.isin(dates, list(study.rain))]).value_counts()
@@ -85,9 +122,19 @@ class WeightedScreen(Selector):
 
     The paper keeps 7 of 12. A study with fewer than 12 factors keeps that share of its own.
 
+    Parameters
+    ----------
+    squares
+        From :func:`grid_squares`; or a side in metres; or None for single samples.
+    top
+        The number of factors to keep.
+    reading
+        How the weighted q is read: ``"maximum"``, ``"sum"``, ``"raw"``, ``"raw_ordinary"`` or
+        ``"plain"``.
+
     Attributes
     ----------
-    table_
+    table_ : DataFrame
         Plain and weighted q, the strongest factor first.
     """
 

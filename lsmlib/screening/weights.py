@@ -31,7 +31,7 @@ class ClassWeights(ClassifierMixin, Transformer):
 
     Attributes
     ----------
-    table_
+    table_ : DataFrame
         Cells, landslides and weight by factor and class.
     """
 

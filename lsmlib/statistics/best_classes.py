@@ -23,6 +23,17 @@ def best_classes(
     More strata raise q by chance, so the rank is by 1 − (1 − q)(N − 1)/(N − L), for L strata
     and N rows. The search looks at y: give it training rows only.
 
+    Parameters
+    ----------
+    values
+        The numbers to cut.
+    y
+        The variable to explain, one number a row.
+    classes
+        The numbers of classes to try.
+    methods
+        The ways of cutting to try.
+
     Returns
     -------
     DataFrame

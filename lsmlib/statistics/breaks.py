@@ -19,6 +19,13 @@ def natural_breaks(values: ArrayLike, classes: int) -> NDArray:
     about 1e-14 of the sum of squares about the median. The cost is little more than that of a
     sorted copy.
 
+    Parameters
+    ----------
+    values
+        The numbers to cut.
+    classes
+        The number of classes.
+
     Examples
     --------
     >>> natural_breaks([1, 2, 3, 10, 11, 50], 3)
@@ -36,6 +43,13 @@ def natural_breaks(values: ArrayLike, classes: int) -> NDArray:
 def equal_interval_breaks(values: ArrayLike, classes: int) -> NDArray:
     """Return the limits that cut the range of the finite values into equal parts.
 
+    Parameters
+    ----------
+    values
+        The numbers to cut.
+    classes
+        The number of classes.
+
     Examples
     --------
     >>> equal_interval_breaks([0, 1, 100], 4)
@@ -51,6 +65,13 @@ def quantile_breaks(values: ArrayLike, classes: int) -> NDArray:
     """Return the limits that give classes of equal count, as far as ties allow.
 
     No class is empty. A smallest value that fills more than its share gets a class of its own.
+
+    Parameters
+    ----------
+    values
+        The numbers to cut.
+    classes
+        The number of classes.
 
     Examples
     --------
@@ -75,6 +96,13 @@ def classify(values: ArrayLike, breaks: ArrayLike) -> NDArray:
     """Return each value's class, from 0. A value equal to a limit goes to the class above it.
 
     NaN gets −1, as in the codes of a pandas categorical.
+
+    Parameters
+    ----------
+    values
+        The numbers to cut.
+    breaks
+        The inner limits, rising.
 
     Examples
     --------

@@ -16,6 +16,16 @@ def variance_inflation(table: pd.DataFrame) -> pd.DataFrame:
     section 2.3.3). A column that is constant, or follows exactly from others, has tolerance 0
     and VIF ∞. Rows with a missing value are left out.
 
+    Parameters
+    ----------
+    table
+        One numeric column for each factor.
+
+    Returns
+    -------
+    pd.DataFrame
+        One row a factor.
+
     Examples
     --------
     >>> variance_inflation(pd.DataFrame({"a": [1, 2, 3, 4], "b": [1, 3, 2, 4]})).round(2)

@@ -29,6 +29,10 @@ def factor_detector(
 
     Parameters
     ----------
+    strata
+        One column of classes for each factor.
+    y
+        The variable to explain, one number a row.
     variance
         V is the population variance of y, as in the R packages ``gdverse`` and ``GD``, or the
         sample variance, as in R's ``geodetector``.
@@ -85,6 +89,13 @@ def q_from_counts(landslides: ArrayLike, cells: ArrayLike) -> NDArray:
 def risk_detector(strata: pd.DataFrame, y: ArrayLike) -> pd.DataFrame:
     """GeoDetector's risk detector: Welch's t-test of y in every two strata of each factor.
 
+    Parameters
+    ----------
+    strata
+        One column of classes for each factor.
+    y
+        The variable to explain, one number a row.
+
     Returns
     -------
     DataFrame
@@ -103,6 +114,13 @@ def ecological_detector(strata: pd.DataFrame, y: ArrayLike) -> pd.DataFrame:
     F = SSW₁ / SSW₂ = (1 − q₁) / (1 − q₂) is set against F(N − 1, N − 1), on both sides, so the
     order of the factors does not matter. Packages differ here: this is the test of the Python
     package ``geodetector``. It treats the two sums as independent, which makes it cautious.
+
+    Parameters
+    ----------
+    strata
+        One column of classes for each factor.
+    y
+        The variable to explain, one number a row.
 
     Returns
     -------

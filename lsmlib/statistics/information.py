@@ -14,6 +14,13 @@ def information_gain(landslides: ArrayLike, cells: ArrayLike) -> float:
 
     ``cells`` counts all cells :math:`T_j` of each class, its ``landslides`` among them.
 
+    Parameters
+    ----------
+    landslides
+        The number of landslides in each class.
+    cells
+        The number of cells in each class.
+
     Examples
     --------
     >>> round(information_gain([10, 0], [10, 10]), 6)
@@ -28,6 +35,13 @@ def gain_ratio(landslides: ArrayLike, cells: ArrayLike) -> float:
     """Return the information gain over the entropy of the classes' sizes (Wushan, equation 3).
 
     A factor with one class gets 0.
+
+    Parameters
+    ----------
+    landslides
+        The number of landslides in each class.
+    cells
+        The number of cells in each class.
     """
     gain = information_gain(landslides, cells)
     split = _entropy(np.asarray(cells, dtype=float))

@@ -47,6 +47,17 @@ def interaction_detector(
 ) -> pd.DataFrame:
     """GeoDetector's q for the overlay of every two factors (Wang et al. 2010).
 
+    Parameters
+    ----------
+    strata
+        One column of classes for each factor.
+    y
+        The variable to explain, one number a row.
+    permutations
+        The number of shuffles.
+    seed
+        The same seed gives the same result.
+
     Returns
     -------
     DataFrame
@@ -87,9 +98,22 @@ def interaction_test(
     true order, and the largest of them is the statistic, so that one p covers all partners. A
     gain from the factor's own effect counts too: the test is meant for factors with little.
 
+    Parameters
+    ----------
+    strata
+        One column of classes for each factor.
+    y
+        The variable to explain, one number a row.
+    factor
+        The column to test.
+    permutations
+        The number of shuffles.
+    seed
+        The same seed gives the same result.
+
     Returns
     -------
-    partner, p
+    tuple
         The partner with the largest standardised gain, and the family-wise p, which is at least
         1 / (``permutations`` + 1).
     """

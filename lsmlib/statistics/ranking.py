@@ -33,6 +33,20 @@ def share_below(values: NDArray, ordered: NDArray) -> NDArray:
 def roc_area(y: NDArray, scores: NDArray) -> float:
     """AUC: the chance that a landslide scores above a non-landslide.
 
+    Parameters
+    ----------
+    y
+        1 for a landslide, and 0 for other ground.
+    scores
+        An index that is higher where landslides are likelier.
+
+    Returns
+    -------
+    float
+        From 0 to 1. A coin scores 0.5.
+
+    Examples
+    --------
     >>> roc_area(np.array([0, 0, 1, 1]), np.array([1, 3, 2, 4]))
     0.75
     """
@@ -72,6 +86,15 @@ def fold_estimate(values: ArrayLike, folds: int, level: float = 0.95) -> Estimat
     The variance of the mean of n values from k-fold cross-validation is taken as
     s² (1/n + 1/(k − 1)), after Nadeau and Bengio 2003. Repeats of spatial folds cut much the
     same regions, so Student's t has k − 1 degrees of freedom however many repeats there are.
+
+    Parameters
+    ----------
+    values
+        The score in each fold.
+    folds
+        The number of folds in one repeat.
+    level
+        The interval's level.
     """
     values = np.asarray(values, float)
     mean, folds = float(values.mean()), min(folds, len(values))

@@ -29,6 +29,8 @@ def weighted_q(
     ----------
     strata_codes
         Each row's class, as a position in ``ratios``.
+    y
+        The variable to explain, one number a row.
     ratios
         Each class's frequency ratio. NaN, for a class without cells, counts as 0.
     reading

@@ -29,6 +29,13 @@ def frequency_ratio(landslides: ArrayLike, cells: ArrayLike) -> NDArray:
 
     It is NaN for a class without cells, and for all classes if there is no landslide.
 
+    Parameters
+    ----------
+    landslides
+        The number of landslides in each class.
+    cells
+        The number of cells in each class.
+
     Examples
     --------
     >>> frequency_ratio([3, 1, 0], [25, 50, 25])
@@ -45,6 +52,13 @@ def statistical_index(landslides: ArrayLike, cells: ArrayLike) -> NDArray:
     r"""Return :math:`W_j = \ln FR_j` (Duwen, equation 4).
 
     It is −∞ for a class without landslides, and NaN for one without cells.
+
+    Parameters
+    ----------
+    landslides
+        The number of landslides in each class.
+    cells
+        The number of cells in each class.
     """
     with np.errstate(divide="ignore"):
         return np.log(frequency_ratio(landslides, cells))
@@ -71,6 +85,13 @@ def information_value(landslides: ArrayLike, cells: ArrayLike) -> NDArray:
     r"""Return :math:`IV_j = \log_2 FR_j`, in bits (Wushan, Table 1).
 
     It is −∞ for a class without landslides, and NaN for one without cells.
+
+    Parameters
+    ----------
+    landslides
+        The number of landslides in each class.
+    cells
+        The number of cells in each class.
     """
     return statistical_index(landslides, cells) / np.log(2)
 
@@ -102,6 +123,13 @@ def weights_of_evidence(landslides: ArrayLike, cells: ArrayLike) -> NDArray:
     The class has *a* cells with a landslide and *b* without; the other classes have *c* and *d*.
     The half counts keep C finite. Where landslides are rare they would also make a small class
     without any look dangerous, so such a class gets at most 0. A class without cells gets NaN.
+
+    Parameters
+    ----------
+    landslides
+        The number of landslides in each class.
+    cells
+        The number of cells in each class.
     """
     hits, sizes = class_counts(landslides, cells)
     stable = stable_cells(hits, sizes)

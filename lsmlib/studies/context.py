@@ -41,7 +41,9 @@ def read_context(file: StudyFile, site: Site, problems: Problems, folder: Path) 
     if file.districts:
         with problems.gathered():
             districts = _keep_districts(file.districts, site, folder / "districts.gpkg")
-    return Context(file.credit, file.reach_angle, 0, exposure, districts)
+    return Context(
+        file.credit, file.reach_angle, 0, exposure, districts, file.rain.column if file.rain else ""
+    )
 
 
 def site_of(table: Study) -> Site:

@@ -12,7 +12,7 @@ import pytest
 import rasterio
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "chapters/guide").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "chapters/guide").rglob("*.md"))]
 
 
 def blocks(page):

@@ -1,21 +1,50 @@
-"""The built site, opened from its folder in a browser."""
+"""The built site, in a browser."""
 
+import json
 import re
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from inspect import signature
 from pathlib import Path
+from threading import Thread
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import pytest
 
+import lsmlib
+
 pytestmark = pytest.mark.site
 ROOT = Path(__file__).parents[2]
 SITE = ROOT / "_build" / "html"
 PAGES = re.findall(r"(?:file|root): (\S+)", (ROOT / "_toc.yml").read_text("utf-8"))
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
 
 
 @pytest.fixture
 def page(open_page):
-    return open_page(viewport={"width": 390, "height": 800})
+    return open_page(viewport=PHONE)
+
+
+@pytest.fixture(scope="module")
+def served():
+    handler = partial(SimpleHTTPRequestHandler, directory=SITE)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(params=["disk-desktop", "disk-phone", "served-desktop", "served-phone"])
+def visit(request, open_page, served):
+    """Open a page of the site in each way that a reader might."""
+    page = open_page(viewport=PHONE if "phone" in request.param else DESKTOP)
+
+    def go(name):
+        page.goto(f"{served if 'served' in request.param else SITE.as_uri()}/{name}")
+        return page
+
+    return go
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -35,6 +64,14 @@ def test_page(page, name):
     assert not re.findall(
         r"\{\{|\$\$|\\frac|Warning|it/s|/(?:tmp|home|root|work)/", " ".join(prose)
     )
+    assert (
+        not re.findall(
+            r"neither side are 0|gauges' unit|\bnan\b|\bNone\.|Dropped: none", " ".join(prose)
+        )
+        or "/api/" in name
+    )
+    if (paper := name.split("/")[1]) in lsmlib.PAPERS:
+        assert page.locator("article a[href^='https://doi.org/']").count(), paper
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     for link in set(page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)")):
         parts = urlsplit(link)
@@ -51,9 +88,73 @@ def test_the_menu_opens_on_a_phone(page):
     page.wait_for_url("**/glossary.html")
 
 
-def test_search_finds_a_page(page):
-    page.goto(f"{(SITE / 'search.html').as_uri()}?q=applicability")
-    page.wait_for_selector("#search-results a[href*='compare']")
+def is_in_view(page, locator):
+    return 0 <= locator.bounding_box()["y"] < page.viewport_size["height"]
+
+
+def test_the_first_screen_answers_and_leads_to_the_evidence(visit):
+    page = visit("chapters/index.html")
+    assert is_in_view(page, page.get_by_text("hold on other landslides"))
+    assert page.locator(".lsm-verdicts a").count() == 12
+    page.locator(".lsm-verdicts a").last.click()
+    page.wait_for_url("**/verdicts.html#yunyang-claim-1")
+    page.wait_for_function(
+        "(y => y >= 0 && y < 400)(document.querySelector(':target').getBoundingClientRect().y)"
+    )
+    corners = page.eval_on_selector_all(
+        "article thead th", "all => all.map(e => e.innerText.trim())"
+    )
+    assert all(corners)
+
+
+@pytest.mark.parametrize(
+    ("query", "name"),
+    [("day_first", "landslides"), ("Tutorial", "walk-through"), ("SVM", "glossary")],
+)
+def test_a_search_result_opens_at_the_match(visit, query, name):
+    page = visit(f"search.html?q={query}")
+    page.locator(f"#search-results a[href*='guide/{name}.html']").first.click()
+    page.wait_for_url(f"**/{name}.html*")
+    page.wait_for_timeout(700)
+    assert is_in_view(
+        page, page.locator("article").get_by_text(query).locator("visible=true").first
+    )
+
+
+@pytest.mark.parametrize("name", ["duwen/method.ipynb", "duwen/index.md", "verdicts.ipynb"])
+def test_the_download_button_saves_a_whole_source(visit, name):
+    page = visit(f"chapters/{name.partition('.')[0]}.html")
+    with page.expect_download() as saving:
+        page.locator("a.btn-download-source-button").evaluate("link => link.click()")
+    text = Path(saving.value.path()).read_text("utf-8")
+    assert saving.value.suggested_filename == Path(name).name and "{{" not in text
+    assert json.loads(text)["cells"] if name.endswith(".ipynb") else "Rely on" in text
+
+
+def test_the_contents_drawer_closes_on_a_phone(page):
+    page.goto((SITE / "chapters/guide/outputs.html").as_uri())
+    page.locator(".secondary-toggle:visible").click()
+    page.locator("dialog[open]").get_by_role("link", name="Reruns and failures").click()
+    page.wait_for_timeout(1500)
+    assert not page.locator("dialog[open]").count()
+    assert is_in_view(page, page.locator("#reruns-and-failures h2"))
+
+
+def test_the_reference_gives_every_name_its_parameters_and_result(page):
+    found = {}
+    for name in (name for name in PAGES if "/api/" in name):
+        page.goto((SITE / f"{name}.html").as_uri())
+        found |= dict(
+            page.eval_on_selector_all(
+                "dl.py > dt[id]", "all => all.map(e => [e.id, e.nextElementSibling.innerText])"
+            )
+        )
+    for name in lsmlib.__all__:
+        if callable(member := getattr(lsmlib, name)):
+            text = found[f"lsmlib.{name}"]
+            for parameter in signature(member).parameters if name != "InputError" else ():
+                assert re.search(rf"\b{parameter} \(.+\) – \S", text), (name, parameter)
+            assert isinstance(member, type) or "return type" in text.lower(), name
 
 
 @pytest.mark.real

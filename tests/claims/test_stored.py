@@ -1,10 +1,12 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import lsmlib as lsm
+from lsmlib.core import source
 from lsmlib.replication.book.readme import with_verdicts
 from lsmlib.replication.claims import stored, trials, verdicts, words
 from lsmlib.replication.claims.verdicts import CLAIMS, TITLES
@@ -26,6 +28,36 @@ def test_stored_scores_are_not_stale(dataset, trial):
     expected = scores.get("AUC, all rows", scores.get("AUC")).loc[0, found.index].to_dict()
     # Iterative fits round differently on another kind of processor.
     assert found["AUC"].to_dict() == pytest.approx(expected, abs=0.002), "run `make verdicts`"
+
+
+def test_the_stored_scores_come_from_this_code():
+    stale = [
+        t
+        for t in stored.all_trials()
+        if stored.stored_record(*t)["source"] != stored.code_behind(t[1])
+    ]
+    assert not stale, "run `make verdicts`"
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "counts"),
+    [
+        ("kernels/growing.py", "1e-7", "1e-6", True),
+        ("factors/hydrology.py", "0.001\n", "0.002\n", True),
+        ("replication/papers/entry.py", "0.04", "0.05", True),
+        ("models/trees.py", "Random forest, or", "A forest, or", False),
+        ("planning/sheet.py", "Grid north", "North", False),
+    ],
+)
+def test_only_code_that_could_change_the_scores_counts(
+    tmp_path, monkeypatch, file, old, new, counts
+):
+    before = stored.code_behind("compare")
+    monkeypatch.setattr(source, "PACKAGE", shutil.copytree(source.PACKAGE, tmp_path / "lsmlib"))
+    text = (path := tmp_path / "lsmlib" / file).read_text("utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), "utf-8")
+    assert (stored.code_behind.__wrapped__("compare") != before) == counts
 
 
 def test_every_trial_is_stored_and_nothing_else():
@@ -70,7 +102,7 @@ def test_recomputing_resumes_until_the_code_changes(tmp_path, monkeypatch):
     monkeypatch.setitem(trials.SETTINGS, "folds", 2)
     trial = "ecuador", "duwen", "random"
     assert [stored.refresh(*trial), stored.refresh(*trial)] == [True, False]
-    monkeypatch.setattr(stored, "source_hash", lambda *folders: "changed")
+    monkeypatch.setattr(stored, "code_behind", lambda trial: "changed")
     assert stored.refresh(*trial)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from lsmlib.core.folders import DATA
 from lsmlib.core.source import source_hash
+from lsmlib.replication.book.downloads import embed_sources
 from lsmlib.replication.book.pages import reachable_datasets, write_cover, write_real_pages
 from lsmlib.replication.book.passages import passages
 from lsmlib.replication.runs.records import versions
@@ -16,6 +17,7 @@ from lsmlib.replication.runs.records import versions
 def setup(app: Any) -> dict[str, bool]:
     """Register with Sphinx, ahead of the extension that reads the table of contents."""
     app.connect("config-inited", _prepare, priority=100)
+    app.connect("build-finished", embed_sources)
     return {"parallel_read_safe": True}
 
 

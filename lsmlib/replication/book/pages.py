@@ -11,13 +11,14 @@ from papermill.iorw import load_notebook_node
 from papermill.parameterize import parameterize_notebook
 
 import lsmlib as lsm
-from lsmlib.replication.papers.registry import chapter_class
+from lsmlib.replication.claims.words import advice
+from lsmlib.replication.papers.registry import PAPERS, chapter_class
 from lsmlib.replication.runs.display import BRIEFING, png_of, show_html
 from lsmlib.studies.datasets import DATASETS, DataUnavailable, dataset_study
 
 ONE_RUN = (
-    "This page is one run at the notebook's defaults. The [verdicts](../verdicts.ipynb) draw other "
-    "samples and folds, so a borderline result can fall the other way there."
+    "**This page is one run on one data set, and decides nothing.** A step can gain here and lose "
+    "elsewhere, or the reverse. The [verdict](index.md) pools all the data sets"
 )
 
 
@@ -58,7 +59,8 @@ def real_page(method: Path, dataset: str, reachable: bool) -> nbformat.NotebookN
     credit = f"The data set: {about.title}. See its [credit and terms](../guide/datasets.md)."
     if reachable:
         opening = notebook.cells[0].source.partition("\n\n")[2]
-        notebook.cells[0].source = f"{title}{credit} {ONE_RUN}\n\n{opening}"
+        verdict = f": {' '.join(advice(chapter))}" if chapter in PAPERS else "."
+        notebook.cells[0].source = f"{title}{credit}\n\n{ONE_RUN}{verdict}\n\n{opening}"
     else:
         notebook.cells = [
             new_markdown_cell(

@@ -1,36 +1,20 @@
 """Passages of the Markdown pages that are computed, so that they cannot disagree with results."""
 
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-import lsmlib
 from lsmlib.replication.audit.summary import audit_counts, audit_findings
-from lsmlib.replication.claims import contest, words
-from lsmlib.replication.claims.verdicts import CLAIMS, SPLITS, TITLES
-from lsmlib.replication.papers.registry import CHAPTER_NAMES
+from lsmlib.replication.book.reference import api_passages
+from lsmlib.replication.claims import contest, page, words
+from lsmlib.replication.claims.verdicts import CLAIMS, LATER, SPLITS, TITLES
+from lsmlib.replication.papers.compare import entry_title
+from lsmlib.replication.papers.registry import CHAPTER_NAMES, chapter_class
 from lsmlib.replication.runs.display import format_value
 from lsmlib.replication.runs.parameters import declared_parameters
 from lsmlib.replication.runs.records import versions
 from lsmlib.studies.datasets import DATASETS
-
-SUBJECTS = {
-    "catalog": "Opening a study",
-    "core": "Shared types",
-    "factors": "Terrain",
-    "hillsides": "Slope units",
-    "sampling": "Samples and splits",
-    "statistics": "Statistics",
-    "screening": "Classes, weights and screening",
-    "models": "Models",
-    "scores": "Scores",
-    "maps": "Maps",
-    "papers": "The papers and the contest",
-    "plots": "Figures",
-    "runs": "Notebook runs",
-}
 
 
 def passages(cover: Path | None) -> dict[str, str]:
@@ -39,31 +23,47 @@ def passages(cover: Path | None) -> dict[str, str]:
     return {
         **{f"verdict_{paper}": _paper_verdict(paper, row) for paper, row in counts.iterrows()},
         "headline": headline(),
+        "advice": _advice(""),
+        "claims": page.linked_table("verdicts.html"),
         "cover": _cover(cover),
         "needs_kaghan": "" if cover else "**This page was not run**: this build had no real data.",
-        "contest": markdown_table(contest.contest_table(), "entry"),
+        "contest": _contest(),
         "our_entry": markdown_table(contest.entry_table(), "against"),
         "our_entry_reading": contest.aim_sentence(),
         "contest_reading": contest.contest_sentence(),
         "parameters": _parameters(),
         "versions": markdown_table(pd.Series(versions()).to_frame("version"), "package"),
-        "api": _api(),
+        **api_passages(),
     }
 
 
 def headline(chapters: str = "") -> str:
     """Return each paper's two sentences, for the first page and the README."""
-    papers = (
-        f"- **[{title}]({chapters}{paper}/index.md).** {' '.join(words.advice(paper))}"
-        for paper, title in TITLES.items()
-    )
     return (
-        f"Each paper's claims were tested on {len(DATASETS)} public data sets, first on a random "
-        "split as in the paper, then on *unseen ground*: whole regions that the model was not "
-        f"shown. On the papers' kind of split, {words.tally_sentence('random')}\n\n"
-        + "\n".join(papers)
-        + f"\n\n{contest.contest_sentence()}"
+        f"{words.conclusion()}\n\n{_advice(chapters)}\n\nEach claim was [tested]({chapters}"
+        f"verdicts.ipynb) on {len(DATASETS)} public data sets: first on a random split, as in its "
+        "paper, then on *unseen ground*. That means spatial folds, in which whole regions are kept "
+        "from the model. The AUC is the chance that a landslide ranks above other ground. "
+        f"{contest.contest_sentence()}"
     )
+
+
+def _advice(chapters: str) -> str:
+    papers = {name: chapter_class(name) for name in TITLES}
+    return "\n".join(
+        f"- **[{paper.title}]({chapters}{name}/index.md)** ({paper.cited}: {paper.about}). "
+        + " ".join(words.advice(name))
+        for name, paper in papers.items()
+    )
+
+
+def _contest() -> str:
+    table = contest.contest_table().rename(index=entry_title)
+    halves = {
+        "the first data sets": table.drop(columns=list(LATER)),
+        "the later ones": table[list(LATER)],
+    }
+    return "\n\n".join(markdown_table(half, f"On {name}") for name, half in halves.items())
 
 
 def markdown_table(table: pd.DataFrame, corner: str) -> str:
@@ -74,8 +74,9 @@ def markdown_table(table: pd.DataFrame, corner: str) -> str:
 
 
 def _paper_verdict(paper: Any, counts: pd.Series) -> str:
+    link = '<a href="../verdicts.html#{}">{}</a>'.format
     rows = {
-        claim.text[0].upper() + claim.text[1:]: {
+        link(page.anchor_of(claim), claim.text[0].upper() + claim.text[1:]): {
             split.capitalize(): words.verdict_of(claim, scheme) for scheme, split in SPLITS.items()
         }
         for claim, name in CLAIMS.items()
@@ -116,20 +117,3 @@ def _parameters() -> str:
         table = pd.DataFrame(rows, ["Default", "Meaning"]).T
         sections.append(f"**{title}**\n\n{markdown_table(table, 'Name')}")
     return "\n\n".join(sections)
-
-
-def _api() -> str:
-    members = {name: getattr(lsmlib, name) for name in lsmlib.__all__}
-    subject = {
-        n: m.__module__.replace(".replication", "").split(".")[1]
-        for n, m in members.items()
-        if callable(m)
-    }
-    lines = [".. currentmodule:: lsmlib"]
-    ordered = sorted(subject, key=lambda name: list(SUBJECTS).index(subject[name]))
-    for key, names in groupby(ordered, subject.get):
-        lines.append(f".. rubric:: {SUBJECTS[str(key)]}")
-        for name in names:
-            whole = f".. autoclass:: {name}\n   :members:"
-            lines.append(whole if isinstance(members[name], type) else f".. autofunction:: {name}")
-    return "```{eval-rst}\n" + "\n\n".join(lines) + "\n```"

@@ -18,17 +18,32 @@ from lsmlib.replication.claims.verdicts import (
     pooled,
     untested,
 )
-from lsmlib.replication.claims.words import advice, interval_of, signed, verdict_of
+from lsmlib.replication.claims.words import interval_of, signed, verdict_of
 from lsmlib.replication.papers.base import Claim
 from lsmlib.replication.runs.display import listing, say, show_figure, show_html, show_table
 from lsmlib.studies.datasets import DATASETS
 
 
-def show_advice() -> None:
-    """Show each paper's two sentences."""
-    for paper, title in TITLES.items():
-        text = " ".join(advice(paper))
-        show_html(f'<p><a href="{paper}/index.html"><b>{title}</b></a>. {escape(text)}</p>', text)
+def anchor_of(claim: Claim) -> str:
+    """Return the name of a claim's place on the page."""
+    own = [other for other, paper in CLAIMS.items() if paper == CLAIMS[claim]]
+    return f"{CLAIMS[claim].replace('_', '-')}-claim-{own.index(claim) + 1}"
+
+
+def linked_table(page: str = "") -> str:
+    """Return the verdicts as HTML, with each claim leading to its evidence on ``page``."""
+    head = "".join(f"<th>On {split}</th>" for split in SPLITS.values())
+    rows = (
+        f"<tr><td><b>{TITLES[paper]}:</b> "
+        f'<a href="{page}#{anchor_of(claim)}">{escape(claim.text)}</a></td>'
+        + "".join(f"<td>{verdict_of(claim, scheme)}</td>" for scheme in SPLITS)
+        + "</tr>"
+        for claim, paper in CLAIMS.items()
+    )
+    return (
+        f'<table class="table lsm-verdicts"><thead><tr><th>The claim</th>{head}</tr></thead>'
+        f"<tbody>{''.join(rows)}</tbody></table>"
+    )
 
 
 def verdicts_table(datasets: tuple[str, ...] = tuple(DATASETS)) -> pd.DataFrame:
@@ -68,10 +83,10 @@ def rates_table() -> pd.DataFrame:
 
     rows: dict[Claim, dict] = {claim: {} for claim in CLAIMS}
     for claim, row in rows.items():
-        for scheme, split in SPLITS.items():
+        for scheme in SPLITS:
             found = pooled(claim, scheme)
-            row[split, "false alarms"] = percent(sum(found.rates(0)))
-            row[split, "power"] = percent(found.rates(claim.printed())[0])
+            row[f"false alarms, {scheme}"] = percent(sum(found.rates(0)))
+            row[f"power, {scheme}"] = percent(found.rates(claim.printed())[0])
     return _by_claim(rows)
 
 
@@ -84,15 +99,16 @@ def alarms_sentence() -> str:
     )
 
 
-def show_claims() -> None:
-    """Show, paper by paper, each claim's test, verdicts and forest plot, and the controls."""
-    for paper, title in TITLES.items():
-        for claim in (claim for claim, name in CLAIMS.items() if name == paper):
-            show_html(f"<h3>{title}: {escape(claim.text)}</h3>", claim.text)
-            _show_claim(claim)
-        if controls := [claim for claim, name in CONTROLS.items() if name == paper]:
-            table = gains_table(controls, tuple(DATASETS)).droplevel(0)
-            show_table(table, f"Our own comparisons, which help to read {title}'s verdicts")
+def show_claims(paper: str) -> None:
+    """Show each of a paper's claims with its test, verdicts and forest plot, and the controls."""
+    for claim in (claim for claim, name in CLAIMS.items() if name == paper):
+        text = escape(claim.text[0].upper() + claim.text[1:])
+        show_html(f'<h3 id="{anchor_of(claim)}">{text}</h3>', claim.text)
+        _show_claim(claim)
+    if controls := [claim for claim, name in CONTROLS.items() if name == paper]:
+        table = gains_table(controls, tuple(DATASETS))
+        table = table.set_axis(pd.Index([claim.text for claim in controls], name="comparison"))
+        show_table(table, f"Our own comparisons, which help to read {TITLES[paper]}'s verdicts")
 
 
 def _show_claim(claim: Claim) -> None:
@@ -110,7 +126,9 @@ def _show_claim(claim: Claim) -> None:
             f"{len(found.gains)}",
             "spread": found.spread,
         }
-    show_table(pd.DataFrame(rows).T, "The verdicts, and how much the data sets disagree")
+    show_table(
+        pd.DataFrame(rows).rename_axis("on"), "The verdicts, and how much the data sets disagree"
+    )
     reasons = untested(claim)
     for reason, names in reasons.groupby(reasons).groups.items():
         say(f"Not tested on {listing(names)}: {reason}.")
@@ -118,4 +136,5 @@ def _show_claim(claim: Claim) -> None:
 
 def _by_claim(rows: Mapping[Claim, Mapping]) -> pd.DataFrame:
     papers = CLAIMS | CONTROLS
-    return pd.DataFrame({(TITLES[papers[c]], c.text): row for c, row in rows.items()}).T
+    table = pd.DataFrame({f"{TITLES[papers[c]]}: {c.text}": row for c, row in rows.items()}).T
+    return table.rename_axis("claim")

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -39,14 +40,18 @@ def stored_scores(dataset: str, trial: str, scheme: str) -> dict[str, pd.DataFra
     return {measure: pd.DataFrame(**table) for measure, table in scores.items()}
 
 
+@cache
+def code_behind(trial: str) -> str:
+    """Return the hash of all our code that could change a trial's scores."""
+    used = [trial, *(PAPERS if trial == trials.CONTEST else ())]
+    return source_hash(trials.__name__, *(chapter_class(n).__module__ for n in used), prose=False)
+
+
 def refresh(dataset: str, trial: str, scheme: Scheme) -> bool:
     """Run and store a trial, unless the same code has done so on the same data. Say if it ran."""
     path = _path(dataset, trial, scheme)
-    used = [trial, *(PAPERS if trial == trials.CONTEST else ())]
     record = provenance(trials.SETTINGS, open_study(dataset).inputs)
-    record["source"] = source_hash(
-        trials.__name__, *(chapter_class(name).__module__ for name in used)
-    )
+    record["source"] = code_behind(trial)
     if path.exists():
         earlier = stored_record(dataset, trial, scheme)
         same = all(earlier[key] == record[key] for key in ("source", "inputs"))

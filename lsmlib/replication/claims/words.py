@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsmlib.replication.claims.rule import HOLDS, REVERSED, SMALLER, UNDECIDED, Pooled
-from lsmlib.replication.claims.verdicts import CLAIMS, LATER, SPLITS, outcome, pooled
+from lsmlib.replication.claims.verdicts import CLAIMS, LATER, SPLITS, TITLES, outcome, pooled
 from lsmlib.replication.papers.base import Claim
 from lsmlib.studies.datasets import DATASETS
 
@@ -69,6 +69,23 @@ def _doubt(claim: Claim) -> str:
     own, unseen = outcome(claim, "random"), outcome(claim, "spatial")
     worse = ", and on unseen ground we find the reverse" * (unseen == REVERSED != own)
     return f"{claim.text} ({_AGAINST[own]}{worse})"
+
+
+def conclusion() -> str:
+    """Say in a few lines what came of all the claims."""
+    own = [outcome(claim, "random") for claim in CLAIMS]
+    firm = [
+        f"that {claim.text} ({TITLES[paper]})"
+        for claim, paper in CLAIMS.items()
+        if all(outcome(claim, scheme) == HOLDS for scheme in SPLITS)
+        and any(pooled(claim, scheme, LATER).low > 0 for scheme in SPLITS)
+    ]
+    return (
+        f"**Of the {len(TITLES)} papers' {len(own)} claims, {own.count(HOLDS)} hold on other "
+        f"landslides.** Another {own.count(SMALLER)} are smaller than printed, "
+        f"{own.count(REVERSED)} are reversed, and {own.count(UNDECIDED)} stay undecided. "
+        + (f"The firmest are {', and '.join(firm)}." if firm else "None passes all our tests.")
+    )
 
 
 def tally_sentence(scheme: str, datasets: tuple[str, ...] = tuple(DATASETS)) -> str:

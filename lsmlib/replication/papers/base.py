@@ -155,17 +155,30 @@ class Paper(Settings):
 
     The notebook, the claims and the contest all take them from here.
 
+    Parameters
+    ----------
+    given
+        Settings in place of the paper's own, as in its notebook's first cell.
+
     Attributes
     ----------
-    recommended
+    recommended : str
         The name of the pipeline that the paper maps with.
-    claims, controls
-        What the paper says; and comparisons of our own that help to read the verdicts.
-    inner
+    cited : str
+        Its authors and year.
+    about : str
+        Its method, in a few words.
+    claims : tuple
+        What the paper says.
+    controls : tuple
+        Comparisons of our own that help to read the verdicts.
+    inner : str
         The kind of fold on which the steps make their own choices.
     """
 
     recommended: ClassVar[str]
+    cited: ClassVar[str] = ""
+    about: ClassVar[str] = ""
     claims: ClassVar[tuple[Claim, ...]] = ()
     controls: ClassVar[tuple[Claim, ...]] = ()
     inner: Scheme = "random"

@@ -15,12 +15,8 @@ def entry_title(name: str) -> str:
 
     Parameters
     ----------
-    name : str
+    name
         Its key in :func:`contest_entries`.
-
-    Returns
-    -------
-    str
     """
     return (
         chapter_class(name).title if name in PAPERS else "our blend" if name == "lsmlib" else name
@@ -76,7 +72,15 @@ def baseline_entries(study: Study, seed: int = 0) -> dict[str, Any]:
 
 
 def contest_entries(study: Study, seed: int = 0) -> dict[str, Any]:
-    """Return all entries. Ours, ``lsmlib``, may use factors that were added to ``study``'s own."""
+    """Return all entries. Ours, ``lsmlib``, may use factors that were added to ``study``'s own.
+
+    Parameters
+    ----------
+    study
+        The open study.
+    seed
+        The same seed gives the same result.
+    """
     ours = lsm.our_entry(list(study.factors) if study.elevation else None, seed)
     return {**paper_entries(study, seed), **baseline_entries(study, seed), "lsmlib": ours}
 

@@ -11,6 +11,8 @@ from lsmlib.screening.smoothing import Kernel
 
 class Duwen(Paper):
     title, recommended = "Duwen", "GD-GPR-SI"
+    cited = "Cheng et al. 2022"
+    about = "a statistical index with screened factors and smoothed weights"
     claims = (
         Claim(
             "screening the factors raises the AUC", "GD-SI", ("SI",),

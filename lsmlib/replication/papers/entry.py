@@ -21,6 +21,11 @@ def terrain_at_scales(study: Study) -> dict[str, dict[str, Any]]:
     """Return study-file entries for terrain at radii of 2, 6 and 18 cells; none without a DEM.
 
     The usual terrain factors are added too, where the study lacks them.
+
+    Parameters
+    ----------
+    study
+        The open study.
     """
     if study.elevation is None or study.units.raster is None:
         return {}
@@ -43,6 +48,8 @@ def our_entry(own: Sequence[str] | None = None, seed: int = 0) -> Any:
     own
         The study's own factors, if others were added. Half of the linear model sees only these:
         many added factors can drown a few good ones.
+    seed
+        The same seed gives the same result.
     """
     forests = {
         f"draw {k}": pipeline(Balance(seed=seed + k), Forest(30, 3, k % 2 == 1, seed + k))

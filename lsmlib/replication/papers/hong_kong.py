@@ -35,6 +35,8 @@ def _own_rain_gain() -> float:
 
 class HongKong(Paper):
     title, recommended = "Hong Kong", "XGBoost, screened"
+    cited = "Geomatics, Natural Hazards and Risk 2023"
+    about = "a weighted GeoDetector, and XGBoost"
     claims = (
         Claim(
             "weighted q, as we read it, ranks factors more steadily",

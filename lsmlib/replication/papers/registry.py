@@ -21,6 +21,15 @@ def chapter_class(name: str) -> Any:
 def paper(name: str, **settings: Any) -> Any:
     """Return a :class:`Paper`, with its own values for all but the given settings.
 
+    Parameters
+    ----------
+    name
+        One of ``PAPERS``.
+    settings
+        Parameters, as in its notebook's first cell.
+
+    Examples
+    --------
     >>> list(paper("duwen", seed=1).pipelines())
     ['SI', 'GD-SI', 'GD-GPR-SI']
     """

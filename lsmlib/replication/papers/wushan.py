@@ -19,6 +19,8 @@ def _elimination_gain() -> float:
 
 class Wushan(Paper):
     title, recommended = "Wushan", "SVM"
+    cited = "Yu et al. 2019"
+    about = "screening by gain ratio, and a support vector machine"
     claims = (
         Claim(
             "dropping factors of low gain raises the AUC", "SVM", ("SVM, no elimination",),

@@ -12,6 +12,8 @@ from lsmlib.replication.papers.base import Claim, Models, Paper, Scores, Steps, 
 
 class Xiaojin(Paper):
     title, recommended = "Xiaojin", "cluster"
+    cited = "Xie et al. 2021"
+    about = "screening by GeoDetector, and an automatic choice among models"
     claims = (
         Claim(
             "dropping redundant factors lowers the error", "without redundant", ("all factors",),

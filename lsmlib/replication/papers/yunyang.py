@@ -20,6 +20,8 @@ def _zoning_gain() -> float:
 
 class Yunyang(Paper):
     title, recommended = "Yunyang", "sub-models"
+    cited = "Zhang et al. 2022"
+    about = "a random forest for each zone"
     trial_repeats = 1  # Its grid searches cost as much as all other papers together.
     claims = (
         Claim(

@@ -34,6 +34,20 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Sheet:
 
     The study needs no landslides. If it has some, the map is scored on them; and where it covers
     the run's own area, the change is written too.
+
+    Parameters
+    ----------
+    folder
+        The folder of an earlier run.
+    study
+        A study file, or a known study's name.
+    out
+        The folder for the results.
+
+    Returns
+    -------
+    Sheet
+        What was found. It shows itself in a notebook, and has the ``metrics``.
     """
     folder, out = Path(folder).expanduser(), Path(out).expanduser()
     record = read_record(folder)

@@ -17,13 +17,33 @@ LONGEST_OPEN_TABLE, BRIEFING = 16, "lsmlib_briefing"
 
 
 def say(text: str) -> None:
-    """Show a sentence that was computed."""
+    """Show a sentence that was computed.
+
+    Parameters
+    ----------
+    text
+        The sentence. It is never read as markup.
+    """
     show_html(f"<p>{escape(text)}</p>", text)
 
 
 def listing(names: Any, empty: str = "none") -> str:
     """Join names as a sentence would.
 
+    Parameters
+    ----------
+    names
+        The names.
+    empty
+        What to say if there are none.
+
+    Returns
+    -------
+    str
+        The names with commas, and *and* before the last.
+
+    Examples
+    --------
     >>> listing(["slope", "aspect", "geology"])
     'slope, aspect and geology'
     """
@@ -80,7 +100,15 @@ def size_statement(scores: pd.Series) -> str:
 
 
 def show_table(table: pd.DataFrame | pd.Series, caption: str) -> None:
-    """Show a table under its caption, folded if it is long."""
+    """Show a table under its caption, folded if it is long.
+
+    Parameters
+    ----------
+    table
+        The table.
+    caption
+        What stands beside it.
+    """
     cells = pd.DataFrame(table).astype(object).map(format_value)
     show_html(table_html(table, caption), f"{caption}\n{cells.to_string()}")
 
@@ -89,8 +117,12 @@ def table_html(table: pd.DataFrame | pd.Series, caption: str) -> str:
     """Return a table and its caption."""
     cells = pd.DataFrame(table).astype(object).map(format_value)
     numbered = cells.index.names == [None] and pd.api.types.is_integer_dtype(cells.index)
+    if cells.index.nlevels == cells.columns.nlevels == 1 and not numbered:
+        # The name of the columns is what stands in the corner.
+        cells = cells.rename_axis(index=None, columns=cells.index.name or cells.columns.name)
+    corner = cells.index.names == [None] and not numbered
     with pd.option_context("display.max_colwidth", None):
-        body = cells.to_html(border=0, index=not numbered, index_names=False, classes="lsm-table")
+        body = cells.to_html(border=0, index=not numbered, index_names=corner, classes="lsm-table")
     body = f'<div class="lsm-scroll" style="overflow-x:auto">{body}</div>'
     if len(cells) > LONGEST_OPEN_TABLE:
         return f"<details><summary>{escape(caption)} ({len(cells)} rows)</summary>{body}</details>"
@@ -98,7 +130,13 @@ def table_html(table: pd.DataFrame | pd.Series, caption: str) -> str:
 
 
 def show_steps(pipelines: Mapping[str, Any]) -> None:
-    """Show each pipeline's chain of steps."""
+    """Show each pipeline's chain of steps.
+
+    Parameters
+    ----------
+    pipelines
+        Pipelines, by name.
+    """
     from lsmlib.models.base import steps_of
 
     chains = {n: " → ".join(type(s).__name__ for s in steps_of(p)) for n, p in pipelines.items()}
@@ -106,7 +144,15 @@ def show_steps(pipelines: Mapping[str, Any]) -> None:
 
 
 def show_figure(figure: Figure, caption: str) -> bytes:
-    """Show a figure over its caption, which is also its alt text, and return it as PNG."""
+    """Show a figure over its caption, which is also its alt text, and return it as PNG.
+
+    Parameters
+    ----------
+    figure
+        The figure.
+    caption
+        What stands beside it.
+    """
     png = png_of(figure)
     show_html(figure_html(png, caption), caption)
     return png

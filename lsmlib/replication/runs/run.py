@@ -18,6 +18,7 @@ from lsmlib.maps.trust import applicability_of
 from lsmlib.models.base import ORIGINS
 from lsmlib.planning.evidence import agreement, class_summary, usual_checks
 from lsmlib.planning.plan import Plan
+from lsmlib.plots.factors import MOST_MAPS, plot_factors
 from lsmlib.plots.maps import plot_classes
 from lsmlib.plots.study import plot_study
 from lsmlib.replication.papers.entry import terrain_at_scales
@@ -53,9 +54,9 @@ class Run:
 
     Attributes
     ----------
-    study
+    study : Study
         The open :class:`Study`.
-    settings
+    settings : Settings
         The checked parameters. In a paper's chapter they are the :class:`Paper`, with its steps.
     """
 
@@ -85,17 +86,26 @@ class Run:
         say(f"The study {study.name} is {kind}. It has {study.cells:,} {study.units}.")
         say(f"Its {len(study.factors)} factors are {listing(study.factors)}.")
         dropped = listing(f"{count:,} ({reason})" for reason, count in study.dropped.items())
-        say(f"Of {counts['read']:,} landslides, {counts['used']:,} are used. Dropped: {dropped}.")
+        some = f"Of {counts['read']:,} landslides, {counts['used']:,} are used. Dropped: {dropped}."
+        say(some if study.dropped else f"All its {counts['used']:,} landslides are used.")
         for caution in inventory_cautions(study):
             say(caution)
         for note in (*study.notes, *extrapolation_statement(study)):
             say(note)
         if study.missing:
             gaps = listing(f"{count:,} for {name}" for name, count in study.missing.items())
-            say(f"Cells or rows without data are not mapped: {gaps}.")
+            say(f"{study.units.noun.capitalize()} without data are not mapped: {gaps}.")
         for name, reason in study.left_out.items():
             self.skip(f"the factor {name}", reason)
         self.figure(plot_study(study), "study", f"The study {study.name} and its landslides.")
+        drawn = (
+            f"The first {MOST_MAPS} factors" if len(study.factors) > MOST_MAPS else "The factors"
+        )
+        self.figure(
+            plot_factors(study),
+            "factors",
+            f"{drawn}. Colours span the middle 96% of a measurement.",
+        )
 
     def table(self, table: pd.DataFrame | pd.Series, name: str, caption: str) -> None:
         """Show a table, and keep it for ``tables/NAME.csv``."""

@@ -32,10 +32,21 @@ def score_map(
 
     Parameters
     ----------
+    path
+        The raster or the polygons.
+    study
+        A study file, or a known study's name.
+    out
+        The folder for the results.
     order
         The map's classes, lowest first, if they have names other than the usual ones.
     options
         The ``column`` of polygons; and ``band``, ``layer``, ``crs`` or ``nodata``, as in a study.
+
+    Returns
+    -------
+    Sheet
+        What was found. It shows itself in a notebook, and has the ``metrics``.
     """
     path, out = Path(path).expanduser(), Path(out).expanduser()
     entry = map_entry(path, **options)

@@ -24,7 +24,21 @@ def show_summary(
     importance: pd.Series,
     cautions: Sequence[str],
 ) -> None:
-    """Show what a reader must know before using the map."""
+    """Show what a reader must know before using the map.
+
+    Parameters
+    ----------
+    classes
+        The class map.
+    skill
+        From :func:`winner_estimate`.
+    surfaces
+        Surfaces by kind, such as ``"uncertainty"``.
+    importance
+        From :func:`fold_importance`.
+    cautions
+        Further sentences.
+    """
     study, name = classes.surface.study, classes.surface.name
     whole = "area" if study.units.cover_area else "rows without a landslide"
     cells = (classes.area if study.units.cover_area else classes.ground).sum(axis=0)
@@ -50,5 +64,13 @@ def show_summary(
 
 
 def show_explorer(classes: ClassMap, surfaces: Mapping[str, Surface]) -> None:
-    """Show the live map by itself, with the doubts that the trust surfaces raise."""
+    """Show the live map by itself, with the doubts that the trust surfaces raise.
+
+    Parameters
+    ----------
+    classes
+        The class map.
+    surfaces
+        Surfaces by kind, such as ``"uncertainty"``.
+    """
     show_html(live_map(Plan(classes, surfaces)), "A map to pan and zoom.")

@@ -1,0 +1,56 @@
+"""The API reference, by task."""
+
+import lsmlib
+
+# Each page, and the folders or modules whose public names it holds. The first that fits counts.
+PAGES = {
+    "notebooks": (
+        "Notebooks and papers",
+        "runs.run",
+        "runs.display",
+        "runs.summary",
+        "papers",
+        "published",
+    ),
+    "using": ("Use a run", "runs"),
+    "studies": ("Open a study", "catalog", "core"),
+    "terrain": ("Compute terrain", "factors", "hillsides"),
+    "samples": ("Draw samples and folds", "sampling"),
+    "statistics": ("Classes, weights and GeoDetector", "statistics"),
+    "screening": ("Screen factors", "screening"),
+    "models": ("Fit models", "models"),
+    "scores": ("Score and explain", "scores"),
+    "maps": ("Make maps", "maps"),
+    "figures": ("Draw figures", "plots"),
+}
+ORDER = (*list(PAGES)[2:], "using", "notebooks")
+
+
+def names_by_page() -> dict[str, list[str]]:
+    """Return the public functions and classes of each page."""
+    found: dict[str, list[str]] = {page: [] for page in ORDER}
+    for name in sorted(lsmlib.__all__, key=str.lower):
+        if callable(member := getattr(lsmlib, name)):
+            home = f"{member.__module__}."
+            found[
+                next(p for p, (_, *parts) in PAGES.items() if any(f".{k}." in home for k in parts))
+            ].append(name)
+    return found
+
+
+def api_passages() -> dict[str, str]:
+    """Return the index of all names, and each page's entries."""
+    passages, index = {}, []
+    for page, names in names_by_page().items():
+        entries = (
+            f".. autoclass:: {n}\n   :members:"
+            if isinstance(getattr(lsmlib, n), type)
+            else f".. autofunction:: {n}"
+            for n in names
+        )
+        passages[f"api_{page}"] = (
+            "\n\n".join(["```{eval-rst}\n.. currentmodule:: lsmlib", *entries]) + "\n```"
+        )
+        links = ", ".join(f"{{py:obj}}`~lsmlib.{name}`" for name in names)
+        index.append(f"[{PAGES[page][0]}](api/{page}.md)\n: {links}")
+    return passages | {"api": "\n\n".join(index)}
