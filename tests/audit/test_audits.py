@@ -79,7 +79,7 @@ def test_the_notebook_shows_every_section_and_types_no_result(paper):
     for section in MODULES[paper].SECTIONS:
         assert stored[f"{paper}.{section.__name__}()"] == repr(section())
     prose = " ".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    names = r"Tables? \d((, | and )\d)*|F1|base-2"
+    names = r"Tables? \d((, | and )\d)*|F1|base-2|\[[^]]+\]\(https://doi\S+\)"
     assert not re.findall(r"\d+", re.sub(names, "", prose))
 
 
