@@ -48,7 +48,7 @@ def _plain(model: Any, X: Any) -> NDArray:
     for step in (step for step in steps if hasattr(step, "transform")):
         X = step.transform(X)
     if isinstance(last, lsm.Blend):
-        return np.mean([_plain(part, X) for part in last.parts_.values()], axis=0)
+        return np.average([_plain(part, X) for part in last.parts_.values()], 0, last.weights)
     if isinstance(last, lsm.Additive):
         parts = (
             np.interp(x, *curve) for x, curve in zip(X.to_numpy().T, last.curves_, strict=True)

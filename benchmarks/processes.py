@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Thread
 
 import psutil
 
@@ -46,15 +47,16 @@ def run_command(words: Sequence[str], folder: Path, code: Path = ROOT) -> tuple[
 
 
 def _watched(words: list, folder: Path, code: Path) -> tuple[float, float]:
-    """Memory is that of the process and all its children, read every 100 ms."""
+    """Memory is that of the process and all its children, read twice a second."""
     own = os.environ | {"LSMLIB_CACHE": str(folder / "cache"), "PYTHONPATH": str(code)}
     start, peak = time.perf_counter(), 0
     process = psutil.Popen([sys.executable, *words], cwd=folder, env=own, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+    (waiting := Thread(target=process.wait)).start()
+    while waiting.is_alive():
+        with suppress(psutil.NoSuchProcess):
             family = process, *process.children(recursive=True)
             peak = max(peak, sum(member.memory_info().rss for member in family))
-            process.wait(0.1)
+        waiting.join(0.5)
     if process.returncode:
         raise RuntimeError(f"{words} ended with status {process.returncode}.")
     return time.perf_counter() - start, peak / 1e9

@@ -18,7 +18,8 @@ from .models.base import fit_models, pipeline, selected_factors, susceptibility
 from .models.combining import AddZone, BestOf, Blend, ByZone, Tuned
 from .models.linear import Logistic
 from .models.networks import BackPropagation, BoostedPerceptron, Perceptron, RadialBasisNetwork
-from .models.trees import BoostedTrees, Forest, PrunedTree, TunedForest
+from .models.boosting import BoostedTrees, TunedBoosting
+from .models.trees import Forest, PrunedTree, TunedForest
 from .models.vectors import SupportVectors
 from .plots.charts import plot_bars, plot_curves, plot_elimination, plot_estimates
 from .plots.charts import plot_interactions, plot_matrix, plot_rankings, plot_reliability
@@ -81,7 +82,8 @@ __all__ = [  # noqa: RUF022
     "InputError", "KERNELS", "Keep", "Logistic", "MEAN_RAIN", "NOISE", "OWN_RAIN", "PAPERS",
     "Paper", "Perceptron", "PrunedTree", "RadialBasisNetwork", "RecursiveElimination",
     "RejectFalseNegatives", "Run", "Samples", "SmoothedWeights", "Study", "SupportVectors",
-    "Surface", "Tuned", "TunedForest", "Validation", "WeightedScreen", "apply_run", "area_alone",
+    "Surface", "Tuned", "TunedBoosting",
+    "TunedForest", "Validation", "WeightedScreen", "apply_run", "area_alone",
     "area_table", "aspect", "best_classes", "by_zone", "caught_in_folds", "class_tables",
     "classes_by_landslides", "classes_by_share", "classify", "confusion_table", "contest_entries",
     "cross_validate", "curvature", "detect_on_squares", "detect_rain", "disagreement_map",

@@ -106,6 +106,7 @@ def run(
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same result.")] = None,
 ) -> None:
     """Run a chapter's method on a study. Set any other parameter with -p NAME VALUE."""
+    from lsmlib.replication.papers.compare import entry_title
     from lsmlib.replication.runs.display import skill_statement
     from lsmlib.replication.runs.execute import execute_chapter
     from lsmlib.replication.runs.records import map_skill
@@ -115,7 +116,7 @@ def run(
     folder, metrics = execute_chapter(chapter, _parameters(context.args) | given)
     kind = " (synthetic)" if metrics["synthetic"] else ""
     picked = " The score counts the cost of picking it." if "winner" in metrics else ""
-    print(f"Mapped {metrics['study']}{kind} with {metrics['mapped_model']}.{picked}")
+    print(f"Mapped {metrics['study']}{kind} with {entry_title(metrics['mapped_model'])}.{picked}")
     print(skill_statement(*map_skill(metrics)))
     print(f"Open {folder / 'report.html'}")
 

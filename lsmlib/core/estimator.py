@@ -57,12 +57,18 @@ def as_table(X: Any) -> pd.DataFrame:
     return X.astype(dict.fromkeys(words, "category")) if words else X
 
 
+def bare(X: pd.DataFrame) -> pd.DataFrame:
+    """Return a view without ``attrs``, which pandas would copy for each column that is taken."""
+    return pd.DataFrame(X, copy=False)
+
+
 def refuse_gaps(X: pd.DataFrame, factors: dict[str, Factor]) -> None:
     """Refuse a table that lacks one of the factors, or a value of it, or has it in another kind."""
     if is_encoded(X) and all(
         f.kind != "categorical" and n in X.columns for n, f in factors.items()
     ):
         return
+    X = bare(X)
     for name, factor in factors.items():
         if name not in X:
             raise InputError(f"The table lacks the factor {name!r}, which was there in fitting.")

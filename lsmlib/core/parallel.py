@@ -41,6 +41,13 @@ def run_tasks(
     yield from tqdm(results, desc=label, total=total, delay=3, leave=False)
 
 
+def on_idle_cores(function: Callable[[Any, Any], Any], shared: Any, items: list) -> list:
+    """Return ``function(shared, item)`` for each item: on threads, unless this is itself a task."""
+    if getattr(_held, "is_task", False) or len(items) < 2:
+        return [function(shared, item) for item in items]
+    return list(_on_cores(function, shared, items, len(items), "threads"))
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Keep BLAS and OpenMP to one thread. Finding them is slow, so a nested call does nothing."""
@@ -67,11 +74,20 @@ def _on_cores(
     with one_thread():
         parallel = Parallel(jobs, prefer=prefer, return_as="generator", batch_size=1, **options)
         try:
-            with closing(parallel(delayed(function)(shared, item) for item in items)) as others:
-                yield from (function(shared, item) for item in own)
+            tasks = (delayed(_as_task)(function, shared, item) for item in items)
+            with closing(parallel(tasks)) as others:
+                yield from (_as_task(function, shared, item) for item in own)
                 yield from others
         except BrokenExecutor:
             raise InputError(KILLED) from None
+
+
+def _as_task(function: Callable, shared: Any, item: Any) -> Any:
+    was_task, _held.is_task = getattr(_held, "is_task", False), True
+    try:
+        return function(shared, item)
+    finally:
+        _held.is_task = was_task
 
 
 def _end_with(parent: int) -> None:
@@ -112,7 +128,7 @@ class _Parcel:
 
     def apply(self, function: Callable, shared: "_Parcel") -> Any:
         with threadpool_limits(1):
-            return function(shared.content, self.content)
+            return _as_task(function, shared.content, self.content)
 
 
 def _connect(scheduler: str) -> Any:

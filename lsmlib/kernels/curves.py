@@ -1,4 +1,4 @@
-"""The sum of one piecewise-linear curve for each column."""
+"""The sum of one line, or of one piecewise-linear curve, for each column."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +7,15 @@ from lsmlib.core.compiled import compiled
 from lsmlib.kernels.arrays import read_only
 
 _BLOCK = 1024
+
+
+def sum_of_lines(X: NDArray, slopes: NDArray) -> NDArray:
+    """Return ``X @ slopes`` in double precision, without a copy of ``X`` in that precision.
+
+    >>> sum_of_lines(np.array([[1, 2], [3, 4]], np.float32), np.array([1, 0.5])).tolist()
+    [2.0, 5.0]
+    """
+    return _add_lines(read_only(np.asarray(X).T), np.array(slopes, float))
 
 
 def sum_of_curves(X: NDArray, curves: list[tuple[NDArray, NDArray]]) -> NDArray:
@@ -39,3 +48,15 @@ def _add_ramps(column: NDArray, knots: NDArray, slopes: NDArray, sums: NDArray) 
                 part[row] += slope * ((value if value < high else high) - low)
         for row in range(len(own)):
             total[row] += part[row]
+
+
+@compiled()
+def _add_lines(columns: NDArray, slopes: NDArray) -> NDArray:
+    sums = np.zeros(columns.shape[1])
+    for start in range(0, len(sums), _BLOCK):
+        total = sums[start : start + _BLOCK]
+        for column in range(len(columns)):
+            own, slope = columns[column, start : start + _BLOCK], slopes[column]
+            for row in range(len(own)):
+                total[row] += slope * own[row]
+    return sums

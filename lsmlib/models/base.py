@@ -1,5 +1,6 @@
 """What the models share, and how pipelines are fitted and asked for scores."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 from weakref import WeakKeyDictionary
@@ -9,11 +10,12 @@ import pandas as pd
 from imblearn.pipeline import Pipeline, make_pipeline
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.estimator import is_encoded, refuse_other_labels, two_classes
-from lsmlib.core.parallel import one_thread
+from lsmlib.core.parallel import on_idle_cores, one_thread
 from lsmlib.sampling.samples import Samples
 from lsmlib.statistics.ranking import TIE_DIGITS
 
@@ -161,7 +163,9 @@ def selected_factors(model: Any) -> list[str] | None:
     return chosen[-1] if chosen else None
 
 
-def fit_models(models: Mapping[str, Any], samples: Samples) -> dict[str, Pipeline]:
+def fit_models(
+    models: Mapping[str, Any], samples: Samples, *, threads: bool = False
+) -> dict[str, Pipeline]:
     """Fit copies of several pipelines. Leading steps that are the same objects are fitted once.
 
     A last step with ``members_``, such as the candidates of :class:`BestOf`, adds each of them
@@ -173,6 +177,8 @@ def fit_models(models: Mapping[str, Any], samples: Samples) -> dict[str, Pipelin
         Unfitted pipelines, by name.
     samples
         The landslides and the other rows.
+    threads
+        Fit the last steps side by side. The result is the same.
 
     Returns
     -------
@@ -180,10 +186,10 @@ def fit_models(models: Mapping[str, Any], samples: Samples) -> dict[str, Pipelin
         The fitted copies, by name.
     """
     done: dict[tuple[int, ...], tuple[Any, Any]] = {}
-    fitted = {}
+    chains, waiting, fitted = [], [], {}
     # On one thread, sums run in one order, and a seed gives the same result on any machine size.
     with one_thread():
-        for name, model in models.items():
+        for model in models.values():
             *steps, last = steps_of(model)
             data, ready = tuple(samples), []
             for count, step in enumerate(steps, 1):
@@ -192,16 +198,31 @@ def fit_models(models: Mapping[str, Any], samples: Samples) -> dict[str, Pipelin
                     done[key] = _fit_step(clone(step), *data)
                 step, data = done[key]
                 ready.append(step)
-            last = clone(last).fit(*data)
-            for own, member in getattr(last, "members_", {}).items():
-                label = own
-                while label in models or label in fitted:
-                    label = f"{name}: {label}"
-                fitted[label] = pipeline(*ready, *steps_of(member))
-                ORIGINS[fitted[label]] = model, samples, own
-            fitted[name] = pipeline(*ready, last)
-            ORIGINS[fitted[name]] = model, samples, None
+            chains.append(ready)
+            waiting.append((last, data))
+        lasts = _side_by_side(waiting) if threads else [_fit_last(None, each) for each in waiting]
+    for (name, model), ready, last in zip(models.items(), chains, lasts, strict=True):
+        for own, member in getattr(last, "members_", {}).items():
+            label = own
+            while label in models or label in fitted:
+                label = f"{name}: {label}"
+            fitted[label] = pipeline(*ready, *steps_of(member))
+            ORIGINS[fitted[label]] = model, samples, own
+        fitted[name] = pipeline(*ready, last)
+        ORIGINS[fitted[name]] = model, samples, None
     return fitted
+
+
+def _side_by_side(tasks: list[tuple]) -> list[Any]:
+    # Threads undo each other's filters, so the one that our networks need is set around them all.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "", ConvergenceWarning, r"sklearn\.neural_network")
+        return on_idle_cores(_fit_last, None, tasks)
+
+
+def _fit_last(_: None, task: tuple) -> Any:
+    last, data = task
+    return clone(last).fit(*data)
 
 
 def _fit_step(step: Any, X: pd.DataFrame, y: NDArray) -> tuple[Any, tuple]:

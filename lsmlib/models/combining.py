@@ -1,6 +1,7 @@
 """Models made of other models: the best of several, their blend, and one for each zone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,10 @@ class Ensemble(Classifier):
     """Named models, whose settings are nested ones, such as ``parts__forest__leaf``."""
 
     _takes_table, _named = True, "candidates"
+
+    def __sklearn_clone__(self) -> Self:
+        """Copy the models together, so that a step that they share is still fitted once."""
+        return type(self)(**deepcopy(self.get_params(deep=False)))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the settings; with ``deep``, the named models and theirs too."""
@@ -134,26 +139,33 @@ class Tuned(Ensemble):
 
 
 class Blend(Ensemble):
-    """The plain mean of several models' indices. The fitted models are in ``parts_``.
+    """The mean of several models' indices. The fitted models are in ``parts_``.
 
     Parameters
     ----------
     parts
         Unfitted models, by name.
+    weights
+        Each model's weight, in their order; equal if None.
     """
 
     _named = "parts"
 
-    def __init__(self, parts: Mapping[str, Any]) -> None:
+    def __init__(self, parts: Mapping[str, Any], weights: Sequence[float] | None = None) -> None:
         self.parts = parts
+        self.weights = weights
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        self.parts_ = fit_models(self.parts, Samples(X, y))
+        is_equal = self.weights is None
+        weights = np.ones(len(self.parts)) if is_equal else np.asarray(self.weights, float)
+        if weights.shape != (len(self.parts),) or not np.all((weights > 0) & (weights < np.inf)):
+            raise InputError(f"The blend needs {len(self.parts)} weights above 0, one a model.")
+        self.parts_ = fit_models(self.parts, Samples(X, y), threads=True)
         # Forests that read the very same columns go through the kernel as one.
         chains = [steps_of(self.parts_[name]) for name in self.parts]
         is_plain = not any(hasattr(step, "transform") for *steps, _ in chains for step in steps)
         self.forest_ = None
-        if is_plain and all(isinstance(chain[-1], TreeModel) for chain in chains):
+        if is_equal and is_plain and all(isinstance(chain[-1], TreeModel) for chain in chains):
             self.forest_ = FastForest(
                 pooled([chain[-1].kernel_.nodes for chain in chains]), X.shape[1]
             )
@@ -162,7 +174,7 @@ class Blend(Ensemble):
         parts = {name: self.parts_[name] for name in self.parts}
         if self.forest_:
             return self.forest_.sums(steps_of(next(iter(parts.values())))[-1]._known_input(X))
-        return np.mean(list(indices(parts, X).values()), axis=0)
+        return np.average(list(indices(parts, X).values()), 0, self.weights)
 
 
 class ByZone(Classifier):

@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import SplineTransformer
 
-from lsmlib.kernels.curves import sum_of_curves
+from lsmlib.kernels.curves import sum_of_curves, sum_of_lines
 from lsmlib.models.base import Classifier
 from lsmlib.screening.selector import Keep
 
@@ -31,9 +31,7 @@ class Logistic(Classifier):
         self.regression_.fit(np.asarray(X, float), y, weights)
 
     def _index(self, X: Any) -> NDArray:
-        parts = np.array_split(np.asarray(X), len(X) // 2000 + 1)  # Each stays in the cache.
-        sums = np.concatenate([part @ self.regression_.coef_[0] for part in parts])
-        return expit(sums + self.regression_.intercept_[0])
+        return expit(sum_of_lines(X, self.regression_.coef_[0]) + self.regression_.intercept_[0])
 
     def equation(self) -> str:
         """Return the linear sum as text, in the form of the Wushan paper's equation 14."""

@@ -1,4 +1,4 @@
-"""Decision trees, forests and boosted trees."""
+"""Decision trees and forests."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,16 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
 from lsmlib.core.schemes import Scheme
-from lsmlib.kernels.checked import checked
 from lsmlib.kernels.forest import FastForest
-from lsmlib.kernels.nodes import Nodes, of_scikit_learn, of_xgboost, votes
+from lsmlib.kernels.nodes import Nodes, of_scikit_learn, votes
 from lsmlib.models.base import Classifier
 from lsmlib.sampling.splits import inner_folds
 from lsmlib.statistics.ranking import roc_area
@@ -174,66 +172,3 @@ class PrunedTree(TreeModel):
         search = GridSearchCV(tree, penalties, scoring="roc_auc", cv=folds, refit=False)
         self.penalty_ = search.fit(values, y).best_params_["ccp_alpha"]
         self._grow(tree.set_params(ccp_alpha=self.penalty_), values, y)
-
-
-class BoostedTrees(Classifier):
-    """XGBoost, with its own defaults unless told otherwise. Both kinds of row weigh the same.
-
-    Parameters
-    ----------
-    trees
-        The number of trees.
-    depth
-        The most levels of a tree.
-    rate
-        The learning rate.
-    share
-        The share of rows, and of columns, that each tree sees.
-    seed
-        The same seed gives the same result.
-    """
-
-    def __init__(
-        self, trees: int = 100, depth: int = 6, rate: float = 0.3, share: float = 1, seed: int = 0
-    ) -> None:
-        self.trees = trees
-        self.depth = depth
-        self.rate = rate
-        self.share = share
-        self.seed = seed
-
-    def _fit(self, X: Any, y: NDArray) -> None:
-        from xgboost import XGBClassifier
-
-        self.booster_ = XGBClassifier(
-            n_estimators=self.trees,
-            max_depth=self.depth,
-            learning_rate=self.rate,
-            subsample=self.share,
-            colsample_bytree=self.share,
-            random_state=self.seed,
-            n_jobs=1,
-        )
-        weights = np.where(y == 1, 1, y.sum() / (y == 0).sum())
-        values = np.asarray(X, np.float32)
-        booster = self.booster_.fit(values, y, sample_weight=weights).get_booster()
-        # XGBoost sums in single precision.
-        self.kernel_ = checked(
-            lambda: _LogOdds(booster, values[:1]), booster.inplace_predict, values, 1e-5
-        )
-
-    def _index(self, X: Any) -> NDArray:
-        return self.kernel_(X)
-
-
-class _LogOdds:
-    """A booster's probabilities from its trees' sum, in double precision."""
-
-    def __init__(self, booster: Any, row: NDArray) -> None:
-        self.trees = FastForest(of_xgboost(booster), row.shape[1])
-        self.start = (
-            booster.inplace_predict(row, predict_type="margin")[0] - self.trees.sums(row)[0]
-        )
-
-    def __call__(self, X: NDArray) -> NDArray:
-        return expit(self.start + self.trees.sums(X))

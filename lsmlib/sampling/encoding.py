@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lsmlib.core.estimator import Transformer
+from lsmlib.core.estimator import Transformer, bare
 
 
 class Encode(Transformer):
@@ -38,7 +38,7 @@ class Encode(Transformer):
         self.scale = scale
 
     def _fit(self, X: pd.DataFrame, y: Any) -> None:
-        self.categories_, self.moments_ = {}, {}
+        X, self.categories_, self.moments_ = bare(X), {}, {}
         self.sources_: list[str] = []
         for name, factor in self.factors_.items():
             if factor.kind == "categorical":
@@ -53,7 +53,7 @@ class Encode(Transformer):
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return the float32 columns, numbered from 0, with the index of ``X``."""
-        encoded = np.empty((len(self.sources_), len(X)), np.float32)
+        X, encoded = bare(X), np.empty((len(self.sources_), len(X)), np.float32)
         columns = (column for name in self.factors_ for column in self._columns(name, X[name]))
         for row, column in zip(encoded, columns, strict=True):
             row[:] = column

@@ -19,6 +19,7 @@ MADE = {
     "Forest": lsm.Forest(10),
     "TunedForest": lsm.TunedForest((3, 8), (2, 5)),
     "BoostedTrees": lsm.BoostedTrees(10),
+    "TunedBoosting": lsm.TunedBoosting((3, 8), (1, 2)),
     "BoostedPerceptron": lsm.BoostedPerceptron(2),
     "BackPropagation": lsm.BackPropagation(epochs=15),
     "DetectorScreen": lsm.DetectorScreen(draws=1),
@@ -168,3 +169,22 @@ def test_a_changed_private_part_costs_only_speed(plain, monkeypatch, change):
     )
     monkeypatch.setattr(growing, "_grow", None)
     assert answers() == pytest.approx(expected, abs=1e-5)
+
+
+def test_tuned_boosting_chooses_as_a_search_over_whole_models_does(plain):
+    X, y = lsm.Encode().fit_transform(plain[0]), plain[1].to_numpy()
+    grid = {f"{d} {n}": lsm.BoostedTrees(n, d, 0.08, 0.7) for d in (1, 4) for n in (2, 20, 150)}
+    quick, slow = lsm.TunedBoosting((2, 20, 150), (1, 4)).fit(X, y), lsm.Tuned(grid).fit(X, y)
+    assert f"{quick.model_.depth} {quick.model_.trees}" == slow.best_
+    np.testing.assert_array_equal(quick.index(X).round(6), slow.index(X).round(6))
+
+
+def test_a_blend_weighs_its_parts_and_fits_a_shared_step_once(plain):
+    encode, (X, y) = lsm.Encode(), plain
+    parts = {name: lsm.pipeline(encode, model) for name, model in TWO.items()}
+    blend = clone(lsm.Blend(parts, [3, 1])).fit(X, y)
+    line, trees = (lsm.susceptibility(clone(part).fit(X, y), X) for part in parts.values())
+    np.testing.assert_allclose(blend.index(X), 0.75 * line + 0.25 * trees, atol=1e-8)
+    assert blend.parts_["line"][0] is blend.parts_["trees"][0]
+    with pytest.raises(lsm.InputError, match="2 weights above 0"):
+        lsm.Blend(parts, [1, 0]).fit(X, y)

@@ -54,10 +54,6 @@ def baseline_entries(study: Study, seed: int = 0) -> dict[str, Any]:
     from lsmlib.models.linear import OneFactor
 
     balanced = lsm.Balance(seed=seed), lsm.Encode()
-    boosted = {
-        f"depth {depth}, {trees} trees": lsm.BoostedTrees(trees, depth, 0.08, 0.7, seed)
-        for depth, trees in ((2, 60), (2, 200), (4, 60), (4, 200))
-    }
     slope = lsm.slope_factor(study)
     entries = {
         **({"slope alone": OneFactor([slope])} if slope else {}),
@@ -66,7 +62,7 @@ def baseline_entries(study: Study, seed: int = 0) -> dict[str, Any]:
         "logistic regression": lsm.pipeline(lsm.Encode(scale=True), lsm.Logistic()),
         "additive model": lsm.pipeline(lsm.Encode(), lsm.Additive()),
         "random forest": lsm.pipeline(*balanced, lsm.Forest(leaf=3, seed=seed)),
-        "gradient boosting": lsm.pipeline(*balanced, lsm.Tuned(boosted, "spatial", seed)),
+        "gradient boosting": lsm.pipeline(*balanced, lsm.TunedBoosting(seed=seed)),
     }
     return _on_own_factors(study, entries)
 

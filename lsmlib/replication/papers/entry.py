@@ -5,9 +5,10 @@ from typing import Any
 
 from lsmlib.core.study import Study
 from lsmlib.models.base import pipeline
+from lsmlib.models.boosting import BoostedTrees
 from lsmlib.models.combining import Blend
 from lsmlib.models.linear import Additive, Logistic
-from lsmlib.models.trees import BoostedTrees, Forest
+from lsmlib.models.trees import Forest
 from lsmlib.sampling.balance import Balance
 from lsmlib.sampling.encoding import Encode
 from lsmlib.screening.selector import Keep
@@ -56,15 +57,11 @@ def our_entry(own: Sequence[str] | None = None, seed: int = 0) -> Any:
         for k in range(4)
     }
     encode = Encode(scale=True)
-    linear = {
-        "all": pipeline(encode, Logistic(0.02)),
-        "own": pipeline(Keep(own), encode, Logistic()),
-    }
     parts = {
-        "forests": Blend(forests),
-        "boosted trees": BoostedTrees(200, 3, 0.04, 0.5, seed),
-        "additive model": Additive(),
+        "forests": pipeline(encode, Blend(forests)),
+        "boosted trees": pipeline(encode, BoostedTrees(200, 3, 0.04, 0.5, seed)),
+        "additive model": pipeline(encode, Additive()),
+        "linear, all": pipeline(encode, Logistic(0.02)),
+        "linear, own": pipeline(Keep(own), encode, Logistic()),
     }
-    return Blend(
-        {name: pipeline(encode, part) for name, part in parts.items()} | {"linear": Blend(linear)}
-    )
+    return Blend(parts, [1, 1, 1, 0.5, 0.5])

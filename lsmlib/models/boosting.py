@@ -1,0 +1,153 @@
+"""Boosted trees."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from lsmlib.core.schemes import Scheme
+from lsmlib.kernels.checked import checked
+from lsmlib.kernels.forest import FastForest
+from lsmlib.kernels.nodes import of_xgboost
+from lsmlib.models.base import Classifier
+from lsmlib.sampling.splits import inner_folds
+from lsmlib.statistics.ranking import roc_area
+
+
+class BoostedTrees(Classifier):
+    """XGBoost, with its own defaults unless told otherwise. Both kinds of row weigh the same.
+
+    Parameters
+    ----------
+    trees
+        The number of trees.
+    depth
+        The most levels of a tree.
+    rate
+        The learning rate.
+    share
+        The share of rows, and of columns, that each tree sees.
+    seed
+        The same seed gives the same result.
+    """
+
+    def __init__(
+        self, trees: int = 100, depth: int = 6, rate: float = 0.3, share: float = 1, seed: int = 0
+    ) -> None:
+        self.trees = trees
+        self.depth = depth
+        self.rate = rate
+        self.share = share
+        self.seed = seed
+
+    def _unfitted(self) -> Any:
+        from xgboost import XGBClassifier
+
+        return XGBClassifier(
+            n_estimators=self.trees,
+            max_depth=self.depth,
+            learning_rate=self.rate,
+            subsample=self.share,
+            colsample_bytree=self.share,
+            random_state=self.seed,
+            n_jobs=1,
+        )
+
+    def _fit(self, X: Any, y: NDArray) -> None:
+        self.booster_, values = self._unfitted(), np.asarray(X, np.float32)
+        booster = self.booster_.fit(values, y, sample_weight=_balancing(y)).get_booster()
+        # XGBoost sums in single precision.
+        self.kernel_ = checked(
+            lambda: _LogOdds(booster, values[:1]), booster.inplace_predict, values, 1e-5
+        )
+
+    def _index(self, X: Any) -> NDArray:
+        return self.kernel_(X)
+
+
+class TunedBoosting(Classifier):
+    """:class:`BoostedTrees` of the depth and size that do best on three inner folds.
+
+    Fewer trees are the first of the most, so each fold trains one model for each depth.
+
+    Parameters
+    ----------
+    trees
+        The sizes to try.
+    depths
+        The depths to try.
+    rate
+        The learning rate.
+    share
+        The share of rows, and of columns, that each tree sees.
+    inner
+        The kind of fold on which the step makes its own choices.
+    seed
+        The same seed gives the same result.
+
+    Attributes
+    ----------
+    search_ : DataFrame
+        The inner AUC by depth and number of trees.
+    """
+
+    def __init__(
+        self,
+        trees: Sequence[int] = (60, 200),
+        depths: Sequence[int] = (2, 4),
+        rate: float = 0.08,
+        share: float = 0.7,
+        inner: Scheme = "spatial",
+        seed: int = 0,
+    ) -> None:
+        self.trees = trees
+        self.depths = depths
+        self.rate = rate
+        self.share = share
+        self.inner = inner
+        self.seed = seed
+
+    def _fit(self, X: Any, y: NDArray) -> None:
+        from xgboost import QuantileDMatrix, train
+
+        values, areas = np.asarray(X, np.float32), []
+        for rows, test in inner_folds(X, y, self.inner, 3, self.seed):
+            table = QuantileDMatrix(values[rows], y[rows], weight=_balancing(y[rows]), nthread=1)
+            for depth in self.depths:
+                settings = self._model(max(self.trees), depth)._unfitted().get_xgb_params()
+                predict = train(settings, table, max(self.trees)).inplace_predict
+                odds = (
+                    predict(values[test], iteration_range=(0, size), predict_type="margin")
+                    for size in self.trees
+                )
+                areas.append([roc_area(y[test], each) for each in odds])
+        means = np.reshape(areas, (-1, len(self.depths), len(self.trees))).mean(axis=0)
+        self.search_ = pd.DataFrame(means, list(self.depths), list(self.trees))
+        depth, size = map(int, self.search_.stack().idxmax())
+        self.model_ = self._model(size, depth).fit(values, y)
+
+    def _index(self, X: Any) -> NDArray:
+        return self.model_._index(X)
+
+    def _model(self, trees: int, depth: int) -> BoostedTrees:
+        return BoostedTrees(trees, depth, self.rate, self.share, self.seed)
+
+
+def _balancing(y: NDArray) -> NDArray:
+    return np.where(y == 1, 1, y.sum() / (y == 0).sum())
+
+
+class _LogOdds:
+    """A booster's probabilities from its trees' sum, in double precision."""
+
+    def __init__(self, booster: Any, row: NDArray) -> None:
+        self.trees = FastForest(of_xgboost(booster), row.shape[1])
+        self.start = (
+            booster.inplace_predict(row, predict_type="margin")[0] - self.trees.sums(row)[0]
+        )
+
+    def __call__(self, X: NDArray) -> NDArray:
+        return expit(self.start + self.trees.sums(X))
