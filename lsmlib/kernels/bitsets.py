@@ -23,7 +23,7 @@ from lsmlib.core.compiled import compiled
 BLOCK = 512
 WORDS = BLOCK // 64
 # Up to this many thresholds, comparing a column with each is faster than searching among them.
-FEW = 40
+FEW = 24
 # The search goes down a tree in which each node has this many thresholds.
 FAN = 16
 LEAF = 1 << 31

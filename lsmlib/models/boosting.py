@@ -1,6 +1,7 @@
 """Boosted trees."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -118,12 +119,9 @@ class TunedBoosting(Classifier):
             table = QuantileDMatrix(values[rows], y[rows], weight=_balancing(y[rows]), nthread=1)
             for depth in self.depths:
                 settings = self._model(max(self.trees), depth)._unfitted().get_xgb_params()
-                predict = train(settings, table, max(self.trees)).inplace_predict
-                odds = (
-                    predict(values[test], iteration_range=(0, size), predict_type="margin")
-                    for size in self.trees
-                )
-                areas.append([roc_area(y[test], each) for each in odds])
+                booster = train(settings, table, max(self.trees))
+                odds = partial(booster.inplace_predict, values[test], predict_type="margin")
+                areas.append([roc_area(y[test], odds(iteration_range=(0, n))) for n in self.trees])
         means = np.reshape(areas, (-1, len(self.depths), len(self.trees))).mean(axis=0)
         self.search_ = pd.DataFrame(means, list(self.depths), list(self.trees))
         depth, size = map(int, self.search_.stack().idxmax())
