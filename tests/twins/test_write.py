@@ -45,7 +45,7 @@ def test_rivers_and_roads_lie_in_the_valleys(small, landscape_of, name, layer, l
     if layer not in recipe(name).layers:
         layer = "gullies"
     study = small(name)
-    lines = gpd.read_file(landscape_of(name) / f"{layer}.gpkg").query("geometry.length > 0")
+    lines = gpd.read_file(landscape_of(name) / f"{layer}.gpkg").loc[lambda t: t.length > 0]
     lines = lines[lines.geom_type == "LineString"].segmentize(study.grid.cell_size)
     cells = study.grid.locate(*shapely.get_coordinates(lines).T)
     heights = study.elevation[:]

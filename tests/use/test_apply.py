@@ -99,7 +99,7 @@ def test_unlabelled_points_get_their_cells_index(run, study, tmp_path):
     (tmp_path / "study.yml").write_text(yaml.safe_dump(entries))
     lsm.apply_run(run, tmp_path / "study.yml", tmp_path / "out")
     found = gpd.read_file(tmp_path / "out/susceptibility.gpkg")["susceptibility"]
-    assert found.to_numpy() == pytest.approx(read(run / "susceptibility.tif").flat[X["cell"]])
+    assert found.to_numpy() == pytest.approx(read(run / "susceptibility.tif").take(X["cell"]))
 
 
 def test_slope_units_and_a_users_own_model(planted, tmp_path):
