@@ -49,6 +49,7 @@ sphinx:
     napoleon_use_ivar: true
     default_role: literal
     html_static_path: [chapters/_static]
+    html_favicon: chapters/_static/icon.svg
     html_css_files: [book.css]
     html_js_files: [book.js]
     # Summaries of search results are fetched, which a browser forbids in a local folder.

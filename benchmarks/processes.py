@@ -47,7 +47,7 @@ def run_command(words: Sequence[str], folder: Path, code: Path = ROOT) -> tuple[
 
 
 def _watched(words: list, folder: Path, code: Path) -> tuple[float, float]:
-    """Memory is that of the process and all its children, read twice a second."""
+    """Memory is that of the process and all its children, read every 100 ms."""
     own = os.environ | {"LSMLIB_CACHE": str(folder / "cache"), "PYTHONPATH": str(code)}
     start, peak = time.perf_counter(), 0
     process = psutil.Popen([sys.executable, *words], cwd=folder, env=own, stdout=subprocess.DEVNULL)
@@ -56,7 +56,7 @@ def _watched(words: list, folder: Path, code: Path) -> tuple[float, float]:
         with suppress(psutil.NoSuchProcess):
             family = process, *process.children(recursive=True)
             peak = max(peak, sum(member.memory_info().rss for member in family))
-        waiting.join(0.5)
+        waiting.join(0.1)
     if process.returncode:
         raise RuntimeError(f"{words} ended with status {process.returncode}.")
     return time.perf_counter() - start, peak / 1e9

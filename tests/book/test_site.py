@@ -64,11 +64,9 @@ def test_page(page, name):
     assert not re.findall(
         r"\{\{|\$\$|\\frac|Warning|it/s|/(?:tmp|home|root|work)/", " ".join(prose)
     )
-    assert (
-        not re.findall(
-            r"neither side are 0|gauges' unit|\bnan\b|\bNone\.|Dropped: none", " ".join(prose)
-        )
-        or "/api/" in name
+    computed = " ".join(page.locator(".cell_output").all_inner_texts())
+    assert not re.findall(
+        r"neither side are 0|gauges' unit|\bnan\b|\bNone\.|Dropped: none", computed
     )
     if (paper := name.split("/")[1]) in lsmlib.PAPERS:
         assert page.locator("article a[href^='https://doi.org/']").count(), paper
