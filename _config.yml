@@ -47,6 +47,8 @@ sphinx:
         set_fit_request, set_predict_request, set_predict_proba_request, set_score_request,
         model_config, model_post_init, set_transform_request, set_decision_function_request
     napoleon_use_ivar: true
+    # Without this, attributes lose their last underscore.
+    strip_signature_backslash: true
     default_role: literal
     html_static_path: [chapters/_static]
     html_favicon: chapters/_static/icon.svg

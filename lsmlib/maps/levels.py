@@ -101,15 +101,19 @@ class ClassMap:
         """Return each class's share of the area and of the samples' landslides.
 
         Their quotient is the frequency ratio, and its inverse the seed cell area index (SCAI).
+        In a table the samples' other rows stand for the area: a model rates its own too low.
         """
-        slides, cells, ground = samples.landslides, self.cells.sum(axis=0), self.ground.sum(axis=0)
+        study, cells, ground = self.surface.study, self.cells.sum(axis=0), self.ground.sum(axis=0)
         if zone is not None:
-            slides = slides[level(slides.X, "zone") == zone]
+            samples = samples[level(samples.X, "zone") == zone]
             cells, ground = self.cells[zone], self.ground[zone]
-        found = np.bincount(self.at(slides), minlength=len(cells) + 1)[1:]
+        found, others = (
+            np.bincount(self.at(rows), minlength=len(cells) + 1)[1:]
+            for rows in (samples.landslides, samples.background)
+        )
+        ground = others if others.any() and not study.units.cover_area else ground
         index = pd.Index(self.names, name="class")
         area, share = (pd.Series(n, index) / n.sum() for n in (ground, found))
-        study = self.surface.study
         whole = "share of surveyed area" if study.surveyed else "share of area"
         whole = whole if study.units.cover_area else "share of other rows"
         columns = {"cells": cells, whole: area, "landslides": found, "share of landslides": share}

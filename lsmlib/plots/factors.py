@@ -83,6 +83,7 @@ def _measures(key: Axes, factor: Factor, values: NDArray, shown: NDArray) -> NDA
     key.imshow([np.linspace(low, high, 64)], scale.cmap, aspect="auto")
     key.set_axis_off()
     for side, value in enumerate((low, high)):
+        value = 0 if abs(value) < 1e-6 * (high - low) else value
         text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2g}"
         key.text(
             side,

@@ -153,6 +153,8 @@ def test_the_reference_gives_every_name_its_parameters_and_result(page):
             for parameter in signature(member).parameters if name != "InputError" else ():
                 assert re.search(rf"\b{parameter} \(.+\) – \S", text), (name, parameter)
             assert isinstance(member, type) or "return type" in text.lower(), name
+            assert "dtype[" not in text, name
+    assert "validation_ (Series)" in found["lsmlib.BestOf"]
 
 
 @pytest.mark.real

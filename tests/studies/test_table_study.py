@@ -97,3 +97,14 @@ def test_the_class_table_counts_every_row(load):
     assert table["cells"].sum() == 30
     others = table["cells"] - table["landslides"]
     assert_allclose(table["share of other rows"], others / 15)
+
+
+def test_rows_that_a_forest_has_learnt_do_not_flatter_its_classes(load):
+    """Slope is noise here. A forest still rates all its own stable rows low."""
+    study = load()
+    train, test = lsm.split(lsm.draw_samples(study), 0.4)
+    model = lsm.fit_models({"m": lsm.pipeline(lsm.Encode(), lsm.Forest(extra=True))}, train)
+    classes = lsm.ClassMap(lsm.predict_maps(model, study)["m"], np.array([[0.5]]))
+    assert classes.table(train)["share of other rows"].iloc[-1] == 0
+    rated_high = (lsm.susceptibility(model["m"], test.background.X) >= 0.5).mean()
+    assert classes.table(test)["share of other rows"].iloc[-1] == rated_high > 0

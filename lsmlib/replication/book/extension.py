@@ -11,12 +11,14 @@ from lsmlib.core.source import source_hash
 from lsmlib.replication.book.downloads import embed_sources
 from lsmlib.replication.book.pages import reachable_datasets, write_cover, write_real_pages
 from lsmlib.replication.book.passages import passages
+from lsmlib.replication.book.reference import plain_arrays
 from lsmlib.replication.runs.records import versions
 
 
 def setup(app: Any) -> dict[str, bool]:
     """Register with Sphinx, ahead of the extension that reads the table of contents."""
     app.connect("config-inited", _prepare, priority=100)
+    app.connect("autodoc-process-signature", plain_arrays, priority=900)
     app.connect("build-finished", embed_sources)
     return {"parallel_read_safe": True}
 

@@ -1,5 +1,8 @@
 """The API reference, by task."""
 
+import re
+from typing import Any
+
 import lsmlib
 
 # Each page, and the folders or modules whose public names it holds. The first that fits counts.
@@ -54,3 +57,10 @@ def api_passages() -> dict[str, str]:
         links = ", ".join(f"{{py:obj}}`~lsmlib.{name}`" for name in names)
         index.append(f"[{PAGES[page][0]}](api/{page}.md)\n: {links}")
     return passages | {"api": "\n\n".join(index)}
+
+
+def plain_arrays(app: Any, _: str, name: str, *rest: Any) -> None:
+    """Show an array's type as ``ndarray``, without NumPy's parameters for its shape and values."""
+    hints = app.env.temp_data.get("annotations", {}).get(name, {})
+    for key, hint in hints.items():
+        hints[key] = re.sub(r"(?<=ndarray)\[[^]]*\], [^]]*dtype\[[^]]*\]\]", "", hint)

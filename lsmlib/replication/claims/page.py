@@ -112,8 +112,11 @@ def show_claims(paper: str) -> None:
 
 
 def _show_claim(claim: Claim) -> None:
-    printed = "" if np.isnan(claim.printed()) else f"The paper's gain is {signed(claim.printed())}."
-    say(f"{claim.how} {printed} {claim.source}")
+    printed = claim.source
+    if not np.isnan(claim.printed()):
+        source = claim.source[0].lower() + claim.source[1:]
+        printed = f"The paper's gain is {signed(claim.printed())} ({source.removesuffix('.')})."
+    say(f"{claim.how} {printed}")
     show_figure(plot_claim(claim), f"By data set and pooled: whether {claim.text}.")
     rows = {}
     for scheme, split in SPLITS.items():

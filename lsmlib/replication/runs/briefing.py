@@ -122,7 +122,8 @@ class Briefing:
             )
         if (found := written.tables.get("districts")) is not None:
             shown = found.iloc[:_MOST_ROWS, :3].join(found.filter(regex="^km² within reach$"))
-            caption = f"The first of {len(found):,} districts. tables/districts.csv has all"
+            some = f"The first {len(shown)} of {len(found):,}" if len(shown) < len(found) else "The"
+            caption = f"{some} districts. tables/districts.csv has more"
             parts.append(display.table_html(shown.apply(_rounded), caption))
         return ["<h3>What lies in harm's way</h3>", *parts] if parts else []
 

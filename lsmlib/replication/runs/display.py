@@ -1,6 +1,7 @@
 """Sentences, tables and figures as HTML in which users' names stay text."""
 
 import base64
+import re
 from collections.abc import Mapping
 from html import escape
 from typing import Any
@@ -24,6 +25,7 @@ def say(text: str) -> None:
     text
         The sentence. It is never read as markup.
     """
+    text = re.sub(r"(?<= )-(?=\d+\.\d)", "−", text)
     show_html(f"<p>{escape(text)}</p>", text)
 
 
@@ -46,9 +48,12 @@ def listing(names: Any, empty: str = "none") -> str:
     --------
     >>> listing(["slope", "aspect", "geology"])
     'slope, aspect and geology'
+    >>> listing(["RF, all", "RF, screened"])
+    'RF, all; and RF, screened'
     """
     *rest, last = [str(name) for name in names] or [empty]
-    return f"{', '.join(rest)} and {last}" if rest else last
+    between, before = ("; ", "; and ") if ", " in "".join([*rest, last]) else (", ", " and ")
+    return f"{between.join(rest)}{before}{last}" if rest else last
 
 
 def skill_statement(area: float, low: float, high: float) -> str:
