@@ -214,9 +214,10 @@ def fit_models(
 
 
 def _side_by_side(tasks: list[tuple]) -> list[Any]:
-    # Threads undo each other's filters, so the one that our networks need is set around them all.
+    # Threads undo each other's filters, so those that our steps need are set around them all.
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "", ConvergenceWarning, r"sklearn\.neural_network")
+        stop_early = r"sklearn\.(neural_network|gaussian_process)"
+        warnings.filterwarnings("ignore", "", ConvergenceWarning, stop_early)
         return on_idle_cores(_fit_last, None, tasks)
 
 

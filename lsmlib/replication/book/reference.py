@@ -16,6 +16,7 @@ PAGES = {
         "published",
     ),
     "using": ("Use a run", "runs"),
+    "figures": ("Draw figures", "plots"),
     "studies": ("Open a study", "catalog", "core"),
     "terrain": ("Compute terrain", "factors", "hillsides"),
     "samples": ("Draw samples and folds", "sampling"),
@@ -24,9 +25,8 @@ PAGES = {
     "models": ("Fit models", "models"),
     "scores": ("Score and explain", "scores"),
     "maps": ("Make maps", "maps"),
-    "figures": ("Draw figures", "plots"),
 }
-ORDER = (*list(PAGES)[2:], "using", "notebooks")
+ORDER = (*list(PAGES)[3:], "figures", "using", "notebooks")
 
 
 def names_by_page() -> dict[str, list[str]]:
