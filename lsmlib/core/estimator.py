@@ -42,7 +42,7 @@ def is_encoded(X: Any) -> bool:
     """Tell quickly whether a table is of finite float32 in numbered columns, as `Encode` gives."""
     if not (isinstance(X, pd.DataFrame) and isinstance(X.columns, pd.RangeIndex) and X.size):
         return False
-    return set(X.dtypes) == {np.dtype(np.float32)} and bool(np.isfinite(X.to_numpy()).all())
+    return (values := X.to_numpy()).dtype == np.float32 and bool(np.isfinite(values).all())
 
 
 def as_table(X: Any) -> pd.DataFrame:

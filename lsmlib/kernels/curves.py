@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from lsmlib.core.compiled import compiled
 from lsmlib.kernels.arrays import read_only
 
-_BLOCK = 1024
+_BLOCK, _NEAR = 1024, 256
 
 
 def sum_of_lines(X: NDArray, slopes: NDArray) -> NDArray:
@@ -26,28 +26,56 @@ def sum_of_curves(X: NDArray, curves: list[tuple[NDArray, NDArray]]) -> NDArray:
     >>> sum_of_curves(np.array([[-1.0], [1.0], [9.0]]), [([0, 2, 3], [0, 4, 1])]).tolist()
     [0.0, 2.0, 1.0]
     """
-    sums = np.full(len(X), float(sum(heights[0] for _, heights in curves)))
-    for column, (knots, heights) in zip(np.asarray(X).T, curves, strict=True):
-        widths = np.diff(knots).astype(float)
-        slopes = np.divide(np.diff(heights), widths, out=np.zeros(len(widths)), where=widths > 0)
-        _add_ramps(read_only(column), np.array(knots, float), slopes, sums)
+    if np.shape(X)[1] != len(curves):
+        raise ValueError(f"X has shape {np.shape(X)}, but there are {len(curves)} curves.")
+    knots, heights = (np.concatenate(each, dtype=float) for each in zip(*curves, strict=True))
+    starts, widths = np.cumsum([0, *(len(own) for own, _ in curves)]), np.diff(knots)
+    slopes = np.divide(np.diff(heights), widths, out=np.zeros(len(widths)), where=widths > 0)
+    sums = np.full(len(X), float(sum(own[0] for _, own in curves)))
+    _add_ramps(read_only(np.asarray(X).T), starts, knots, slopes, sums)
     return sums
 
 
 @compiled()
-def _add_ramps(column: NDArray, knots: NDArray, slopes: NDArray, sums: NDArray) -> None:
-    values, part = np.zeros(_BLOCK), np.zeros(_BLOCK)
-    for start in range(0, len(column), _BLOCK):
-        own, total = column[start : start + _BLOCK], sums[start : start + _BLOCK]
-        for row in range(len(own)):
-            values[row], part[row] = own[row], 0.0
-        for piece in range(len(slopes)):
-            low, high, slope = knots[piece], knots[piece + 1], slopes[piece]
+def _add_ramps(
+    columns: NDArray, starts: NDArray, knots: NDArray, slopes: NDArray, sums: NDArray
+) -> None:
+    """Neighbouring cells are alike, so a block of them lies wholly past or before most pieces."""
+    values, part = np.zeros(_NEAR), np.zeros(_NEAR)
+    for column in range(len(columns)):
+        for start in range(0, len(sums), _NEAR):
+            own, total = columns[column, start : start + _NEAR], sums[start : start + _NEAR]
             for row in range(len(own)):
-                value = values[row] if values[row] > low else low
-                part[row] += slope * ((value if value < high else high) - low)
-        for row in range(len(own)):
-            total[row] += part[row]
+                values[row] = own[row]
+            first, last, passed = starts[column], starts[column + 1] - 1, 0.0
+            least, most = _extremes(values[: len(own)])
+            while first < last and knots[first + 1] <= least:
+                passed += slopes[first] * (knots[first + 1] - knots[first])
+                first += 1
+            for row in range(len(own)):
+                part[row] = passed
+            for piece in range(first, last):
+                low, high, slope = knots[piece], knots[piece + 1], slopes[piece]
+                if low >= most:
+                    break
+                for row in range(len(own)):
+                    value = values[row] if values[row] > low else low
+                    part[row] += slope * ((value if value < high else high) - low)
+            for row in range(len(own)):
+                total[row] += part[row]
+
+
+@compiled()
+def _extremes(values: NDArray) -> tuple[float, float]:
+    # As whole numbers in the same order, they are found by vector operations.
+    whole, least, most, low_bits = values.view(np.int64), 2**63 - 1, -(2**63) + 1, 2**63 - 1
+    for row in range(len(whole)):
+        key = whole[row] ^ (whole[row] >> 63 & low_bits)
+        least, most = min(least, key), max(most, key)
+    return (
+        np.int64(least ^ (least >> 63 & low_bits)).view(np.float64),
+        np.int64(most ^ (most >> 63 & low_bits)).view(np.float64),
+    )
 
 
 @compiled()
