@@ -1,5 +1,7 @@
 """The ``lsmlib`` command. Each part imports what it needs, so that the command starts at once."""
 
+import atexit
+import gc
 import json
 import shutil
 import signal
@@ -174,6 +176,9 @@ def _value(name: str, text: str) -> Any:
 
 def main() -> None:
     """Run the command; a user's mistake or an interruption ends in a message, not a traceback."""
+    # Loading the libraries makes many objects and no garbage, so searching them would be wasted.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     for number in (signal.SIGINT, signal.SIGTERM):

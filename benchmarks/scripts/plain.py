@@ -93,11 +93,11 @@ def write(name: str, values: NDArray, nodata: float) -> None:
 
 
 clock = [perf_counter()]
-with rasterio.open(study_file.parent / study["dem"]) as dem:
+with rasterio.open(study_file.parent / study["dem"]["path"]) as dem:
     shape, transform, crs, size = dem.shape, dem.transform, dem.crs, dem.res[0]
 inside = burn(study["boundary"]) == 1
 zones = burn(study["zones"]["path"], study["zones"]["column"])[inside]
-numbers, categories = terrain(read(study["dem"])), []
+numbers, categories = terrain(read(study["dem"]["path"])), []
 for name, entry in study["factors"].items():
     if "distance_to" in entry:
         distance = ndimage.distance_transform_edt(burn(entry["distance_to"]) == 0, size)

@@ -99,7 +99,9 @@ def compute_surfaces(
     names: list[str] | None = None,
 ) -> dict[str, Surface]:
     """Map each array that ``function(shared, factors)`` returns for a window's named factors."""
-    windows = list(study.windows(CELLS_AT_ONCE))
+    # Each window has a fixed cost, so one of a mostly empty grid takes in more rows.
+    emptiness = min(3, np.prod(study.shape) / max(1, study.cells))
+    windows = list(study.windows(int(CELLS_AT_ONCE * emptiness)))
     read = replace(study, factors={name: study.factors[name] for name in names or study.factors})
     filled = [window for window in windows if (study.status[window] == MAPPED).any()]
     # A cluster's workers cannot read this machine's files, so they are sent the tables.
