@@ -22,6 +22,7 @@ from lsmlib.inputs.site import BAND_CELLS, Frame, apply, band_of, describe_box, 
 from lsmlib.inputs.values import untagged_nodata, written
 
 SAMPLE_CELLS = 400_000
+_KEPT_CELLS = 500_000
 
 
 def read_onto(
@@ -81,7 +82,7 @@ class _Reader(ExitStack):
     def __init__(self, raster: Raster, resampling: str, dtype: type) -> None:
         super().__init__()
         self.raster, self.resampling, self.dtype = raster, resampling, dtype
-        self.files: dict[str, rasterio.DatasetReader] = {}
+        self.files: dict[str, tuple[rasterio.DatasetReader, int]] = {}
 
     def mosaic(self, frame: Frame) -> NDArray:
         """Return a block of the raster's own cells."""
@@ -132,11 +133,20 @@ class _Reader(ExitStack):
                     values[part] = self._read(tile, Window(left, top, right - left, bottom - top))
         return values
 
+    def _file(self, tile: Tile, row: int) -> rasterio.DatasetReader:
+        """GDAL keeps all that it read from an open file, so a GeoTIFF is reopened now and then."""
+        file, first = self.files.get(tile.address, (None, 0))
+        if file is not None and file.driver == "GTiff" and "/vsi" not in file.name:
+            rows = max(2 * file.block_shapes[0][0], _KEPT_CELLS // file.width)
+            if row - first > rows:
+                file.close()
+        if file is None or file.closed:
+            self.files[tile.address] = (file := opened(tile.source, tile.address)), row
+            self.callback(file.close)
+        return file
+
     def _read(self, tile: Tile, window: Window) -> NDArray:
-        if tile.address not in self.files:
-            self.files[tile.address] = opened(tile.source, tile.address)
-            self.callback(self.files[tile.address].close)
-        file, band, source = self.files[tile.address], tile.band, tile.source
+        file, band, source = self._file(tile, window.row_off), tile.band, tile.source
         stored = file.read(band, window=window)
         blank = np.abs(stored) > 1e38 if stored.dtype.kind == "f" else np.zeros(stored.shape, bool)
         for nodata in (file.nodatavals[band - 1], *source.nodata):
