@@ -8,8 +8,6 @@ from time import perf_counter
 import numpy as np
 
 import lsmlib as lsm
-from lsmlib.maps.files import write_maps
-from lsmlib.statistics.ranking import roc_area
 
 study_file, folder = map(Path, sys.argv[1:])
 name = "sub-models"
@@ -23,12 +21,12 @@ model = lsm.fit_models({name: lsm.pipeline(lsm.Balance(by_zone=True), forests)},
 clock.append(perf_counter())
 surface = lsm.predict_maps({name: model}, study)[name]
 clock.append(perf_counter())
-write_maps(folder, lsm.natural_classes(surface, 5, model[-1].zones_), {})
+lsm.write_maps(folder, lsm.natural_classes(surface, 5, model[-1].zones_), {})
 clock.append(perf_counter())
 
 report = {
     "cells": study.cells,
-    "auc": roc_area(test.y, surface.at(test)),
+    "auc": lsm.roc_area(test.y, surface.at(test)),
     "test_rows": np.bincount(test.y).tolist(),
     "steps": dict(zip(["factors", "fit", "map", "classes and files"], np.diff(clock), strict=True)),
 }
