@@ -38,23 +38,33 @@ def class_summary(classes: ClassMap, spatial: Validation | None = None) -> pd.Da
             weights = groups.map(slides / groups.value_counts()).fillna(1)
         caught = np.bincount(held[rows.y == 1], weights, count + 1)[1:]
         table["share of held-out landslides"] = share = caught / caught.sum()
+        if not study.units.cover_area:
+            ground = np.bincount(held[rows.y == 0], minlength=count + 1)[1:]
         table["times the average"] = share / np.where(ground, ground / ground.sum(), np.nan)
     return table[::-1]
 
 
 def held_out_classes(classes: ClassMap, spatial: Validation, name: str) -> NDArray:
-    """Class the test rows of all folds by a model's index, in the map's shares of the ground."""
+    """Class the test rows of all folds by a model's index, in the map's shares of the ground.
+
+    In a table the shares are of all rows: a model rates the stable rows that it learnt too low.
+    """
     rows, index = _tested(spatial), np.concatenate([p[name] for p in spatial.predictions])
-    grounds = classes.ground if len(classes.breaks) > 1 else classes.ground.sum(axis=0)[None]
+    grounds, weights = classes.ground, 1.0 - rows.y
+    if not classes.surface.study.units.cover_area:
+        stable, grounds = grounds.sum(), classes.area
+        weights = (np.array([stable, grounds.sum() - stable]) / np.bincount(rows.y))[rows.y]
+    grounds = grounds if len(classes.breaks) > 1 else grounds.sum(axis=0)[None]
     zones = zones_of(rows.X) * (len(grounds) > 1)
     # Rows that tie draw lots, or a class would get all of them or none.
     found, lots = np.empty(len(index), int), np.random.default_rng(0).random(len(index))
+    order = np.argsort(index)
     for zone in np.unique(zones):
         own = zones == zone
-        others = index[own & (rows.y == 0)]
-        others = np.sort(others if len(others) else index[rows.y == 0])
-        first, past = (np.searchsorted(others, index[own], side) for side in ("left", "right"))
-        ranks = (first + lots[own] * (past - first)) / len(others)
+        counted = weights * own if weights[own].any() else weights
+        below = np.r_[0, counted[order].cumsum()] / counted.sum()
+        first, past = (below[index[order].searchsorted(index[own], s)] for s in ("left", "right"))
+        ranks = first + lots[own] * (past - first)
         limits = np.cumsum(grounds[zone])[:-1] / max(grounds[zone].sum(), 1)
         # An empty class at either end can catch nothing.
         found[own] = np.searchsorted(limits, ranks.clip(1e-9, 1 - 1e-9), "right") + 1

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import lsmlib as lsm
 from lsmlib.core.errors import InputError
 from lsmlib.core.study import NO_DATA
+from lsmlib.planning.evidence import held_out_classes
 from lsmlib.studies.check import check_study
 
 LABEL = np.tile([1, 0], 15)
@@ -108,3 +109,13 @@ def test_rows_that_a_forest_has_learnt_do_not_flatter_its_classes(load):
     assert classes.table(train)["share of other rows"].iloc[-1] == 0
     rated_high = (lsm.susceptibility(model["m"], test.background.X) >= 0.5).mean()
     assert classes.table(test)["share of other rows"].iloc[-1] == rated_high > 0
+
+
+def test_held_out_classes_of_a_table_have_the_maps_own_sizes(load):
+    study = load()
+    samples, models = lsm.draw_samples(study), {"m": lsm.Forest(extra=True)}
+    surface = lsm.predict_maps(lsm.fit_models(models, samples), study)["m"]
+    classes = lsm.ClassMap(surface, np.array([[0.5]]))
+    held = held_out_classes(classes, lsm.cross_validate(models, samples, "random", 3), "m")
+    assert classes.ground.tolist() == [[15, 0]] and classes.cells.tolist() == [[15, 15]]
+    assert abs((held == 2).sum() - 15) <= 1
