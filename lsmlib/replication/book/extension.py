@@ -11,7 +11,7 @@ from lsmlib.core.source import source_hash
 from lsmlib.replication.book.downloads import embed_sources
 from lsmlib.replication.book.pages import reachable_datasets, write_cover, write_real_pages
 from lsmlib.replication.book.passages import passages
-from lsmlib.replication.book.reference import plain_arrays
+from lsmlib.replication.book.reference import plain_arrays, plain_fields, plain_properties
 from lsmlib.replication.runs.records import versions
 
 
@@ -19,6 +19,8 @@ def setup(app: Any) -> dict[str, bool]:
     """Register with Sphinx, ahead of the extension that reads the table of contents."""
     app.connect("config-inited", _prepare, priority=100)
     app.connect("autodoc-process-signature", plain_arrays, priority=900)
+    app.connect("autodoc-process-docstring", plain_fields, priority=900)
+    app.connect("object-description-transform", plain_properties)
     app.connect("build-finished", embed_sources)
     return {"parallel_read_safe": True}
 

@@ -27,6 +27,8 @@ PAGES = {
     "maps": ("Make maps", "maps"),
 }
 ORDER = (*list(PAGES)[3:], "figures", "using", "notebooks")
+_ARRAY = re.compile(r"(?<=ndarray)\[[^]]*\], [^]]*dtype\[[^]]*\]\]")
+_LIKE = re.compile(r"[~\w.]*Buffer \| .*?_NestedSequence\[[^][]*str\]")
 
 
 def names_by_page() -> dict[str, list[str]]:
@@ -63,4 +65,21 @@ def plain_arrays(app: Any, _: str, name: str, *rest: Any) -> None:
     """Show an array's type as ``ndarray``, without NumPy's parameters for its shape and values."""
     hints = app.env.temp_data.get("annotations", {}).get(name, {})
     for key, hint in hints.items():
-        hints[key] = re.sub(r"(?<=ndarray)\[[^]]*\], [^]]*dtype\[[^]]*\]\]", "", hint)
+        hints[key] = _plain(hint)
+
+
+def plain_fields(*given: Any) -> None:
+    """Do as `plain_arrays` for a class's fields, whose types are in its docstring by now."""
+    given[-1][:] = (_plain(line) for line in given[-1])
+
+
+def plain_properties(app: Any, domain: str, kind: str, content: Any) -> None:
+    """Do the same for a property, whose type ends its signature."""
+    from docutils.nodes import Text
+
+    if kind == "property" and "dtype[" in (hint := content.parent[0][-1]).astext():
+        hint[:] = [Text(": ndarray" + " | None" * hint.astext().endswith("None"))]
+
+
+def _plain(hint: str) -> str:
+    return _LIKE.sub("ArrayLike", _ARRAY.sub("", hint))
