@@ -64,7 +64,10 @@ def test_page(page, name):
     assert not re.findall(
         r"\{\{|\$\$|\\frac|Warning|it/s|/(?:tmp|home|root|work)/", " ".join(prose)
     )
-    computed = " ".join(page.locator(".cell_output").all_inner_texts())
+    # The guide names the keyword `nan`, and the reference the value None.
+    page.evaluate("document.querySelectorAll('code.literal').forEach(e => e.remove())")
+    parts = ".cell_output" if "/api/" in name else "article p, article li, .cell_output"
+    computed = " ".join(page.locator(parts).all_inner_texts())
     assert not re.findall(
         r"neither side are 0|gauges' unit|\bnan\b|\bNone\.|Dropped: none", computed
     )

@@ -22,11 +22,9 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
     """Check the parameters and the study, run the notebook, and return the folder and metrics."""
     settings, source = check_parameters(chapter, parameters), notebook_of(chapter)
     study = check_study(study_file(settings.study_name, settings.size, settings.seed)).study
-    name, files = study.name, study.files
-    del study  # The kernel opens its own, and a large one holds a gigabyte.
-    chapter = chapter if chapter in CHAPTER_NAMES else source.stem
+    chapter, name = chapter if chapter in CHAPTER_NAMES else source.stem, study.name
     folder = Path(settings.output_dir or default_folder(chapter, name)).expanduser()
-    check_folder(folder, [*USUAL, "report.ipynb", "report.html"], files)
+    check_folder(folder, [*USUAL, "report.ipynb", "report.html"], study.files)
     with publishing(folder) as staging:
         notebook = execute_notebook(source, {**parameters, "output_dir": str(staging)})
         _name_folder(notebook, {**parameters, "output_dir": str(folder)})
