@@ -54,5 +54,7 @@ def _plain(model: Any, X: Any) -> NDArray:
             np.interp(x, *curve) for x, curve in zip(X.to_numpy().T, last.curves_, strict=True)
         )
         return expit(last.intercept_ + sum(parts))
-    name = {lsm.Forest: "trees_", lsm.BoostedTrees: "booster_", lsm.Logistic: "regression_"}
+    if isinstance(last, lsm.BoostedTrees):  # What XGBClassifier.predict_proba calls.
+        return last.booster_.inplace_predict(np.ascontiguousarray(X))
+    name = {lsm.Forest: "trees_", lsm.Logistic: "regression_"}
     return getattr(last, name[type(last)]).predict_proba(np.ascontiguousarray(X))[:, 1]

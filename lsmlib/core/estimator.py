@@ -18,6 +18,9 @@ def two_classes(X: Any, y: Any) -> tuple[NDArray, NDArray]:
     """Return the two labels, and 1 where a row has the greater. Rows pair up by position."""
     if y is None:
         raise InputError("This step requires y to be passed, but the target y is None.")
+    is_plain = isinstance(y, np.ndarray) and y.dtype == int and y.shape == (len(X),)
+    if is_plain and y.min() == 0 and y.max() == 1:
+        return np.arange(2), y.copy()
     y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
     check_consistent_length(X, y)
     check_classification_targets(y)
@@ -58,8 +61,10 @@ def as_table(X: Any) -> pd.DataFrame:
 
 
 def bare(X: pd.DataFrame) -> pd.DataFrame:
-    """Return a view without ``attrs``, which pandas would copy for each column that is taken."""
-    return pd.DataFrame(X, copy=False)
+    """Return a view without index or ``attrs``: pandas copies both for each column taken."""
+    view = pd.DataFrame(X, copy=False)
+    view.index = pd.RangeIndex(len(X))
+    return view
 
 
 def refuse_gaps(X: pd.DataFrame, factors: dict[str, Factor]) -> None:

@@ -1,12 +1,14 @@
 """Independent tasks on this machine's cores, or on a Dask cluster."""
 
+import gc
 import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager, suppress
+from importlib import import_module
 from typing import Any, Literal
 
 import psutil
@@ -16,7 +18,7 @@ from tqdm import tqdm
 
 from lsmlib.core.errors import KILLED, InputError
 
-_held = threading.local()
+_held, _starting = threading.local(), list[threading.Thread]()
 
 
 def run_tasks(
@@ -48,6 +50,26 @@ def on_idle_cores(function: Callable[[Any, Any], Any], shared: Any, items: list)
     return list(_on_cores(function, shared, items, len(items), "threads"))
 
 
+def start_workers(total: int, modules: Sequence[str]) -> None:
+    """Have the processes for ``total`` tasks import their modules, while this one goes on."""
+    if (jobs := min(total, cpu_count())) > 1:
+        parallel = Parallel(jobs, prefer="processes", batch_size=1, **_tied())
+        tasks = [delayed(import_for_good)(modules)] * jobs
+        _starting.append(threading.Thread(target=parallel, args=[tasks], daemon=True))
+        _starting[-1].start()
+
+
+def import_for_good(modules: Sequence[str]) -> None:
+    """Import modules in a process of our own, and spare the garbage collector all their objects."""
+    gc.disable()
+    try:
+        for name in modules:
+            import_module(name)
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Keep BLAS and OpenMP to one thread. Finding them is slow, so a nested call does nothing."""
@@ -66,9 +88,9 @@ def _on_cores(
     function: Callable, shared: Any, items: Iterable, total: int, prefer: str
 ) -> Iterator:
     jobs, items, own = min(total, cpu_count()), iter(items), []
-    options = (
-        {"initializer": _end_with, "initargs": (os.getpid(),)} if prefer == "processes" else {}
-    )
+    options = _tied() if prefer == "processes" else {}
+    while options and _starting:  # joblib warns if its pool is resized while it is at work.
+        _starting.pop().join()
     if options and jobs > 1 and total % jobs == 1:
         own = [next(items)]  # This process takes the odd one, which would else run last and alone.
     with one_thread():
@@ -88,6 +110,10 @@ def _as_task(function: Callable, shared: Any, item: Any) -> Any:
         return function(shared, item)
     finally:
         _held.is_task = was_task
+
+
+def _tied() -> dict[str, Any]:
+    return {"initializer": _end_with, "initargs": (os.getpid(),)}
 
 
 def _end_with(parent: int) -> None:

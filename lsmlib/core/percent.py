@@ -11,10 +11,6 @@ def percent(share: float) -> str:
     """
     if math.isnan(share):
         return "–"
-    return (
-        "under 1%"
-        if 0 < share <= 0.005
-        else "over 99%"
-        if 0.995 <= share < 1 - 1e-9
-        else f"{share:.0%}"
-    )
+    if 0 < share <= 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"

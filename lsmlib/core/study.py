@@ -51,7 +51,7 @@ class Study:
     lost
         x and y of those that have a place.
     synthetic
-        Whether they are marked as made up.
+        Whether the study is made up. Its results are then marked so.
     surveyed
         True where landslides were sought, or None if that is everywhere.
     extrapolated

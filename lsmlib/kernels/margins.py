@@ -9,6 +9,7 @@ import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba import uint64
 from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
@@ -55,13 +56,13 @@ def _kernel_matrix(columns: NDArray, scale: float) -> NDArray:
     count = columns.shape[1]
     matrix, sums = np.empty((count, count), np.float32), np.empty(count)
     for row in range(count):
-        sums[:] = 0
+        line = matrix[row, : row + 1]
+        sums[: len(line)] = 0
         for index in range(len(columns)):
             column, own = columns[index], columns[index, row]
-            for other in range(count):
+            for other in range(len(line)):
                 sums[other] += (column[other] - own) * (column[other] - own)
-        line = matrix[row]
-        for other in range(count):
+        for other in range(len(line)):
             exponent = -scale * sums[other]
             exponent = -100.0 if exponent < -100.0 else exponent
             rounded = exponent + _ROUNDER
@@ -71,6 +72,11 @@ def _kernel_matrix(columns: NDArray, scale: float) -> NDArray:
             line[other] = series * np.int64(np.float64(rounded).view(np.int64) << 52).view(
                 np.float64
             )
+    # The upper half mirrors the lower, in strips whose rows stay in the processor's cache.
+    for start in range(0, count, 16):
+        for row in range(min(start + 16, count)):
+            for other in range(max(start, row + 1), min(start + 16, count)):
+                matrix[uint64(row), uint64(other)] = matrix[uint64(other), uint64(row)]
     return matrix
 
 

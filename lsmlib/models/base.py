@@ -78,9 +78,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if self._takes_table and isinstance(X, pd.DataFrame):
             self.n_features_in_ = X.shape[1] if reset else self.n_features_in_
             return X
-        if not (reset or self._takes_table) and is_encoded(X) and X.shape[1] == self.n_features_in_:
+        encoded = is_encoded(X)
+        if encoded and not reset and X.shape[1] == self.n_features_in_:
             return X.to_numpy()
-        values = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
+        rows = X.to_numpy() if encoded else X
+        values = validate_data(self, rows, reset=reset, dtype=[np.float64, np.float32])
         # Inner folds need the groups and places that a sample table's index holds.
         if isinstance(X, pd.DataFrame) and reset and hasattr(self, "inner"):
             table = pd.DataFrame(values, X.index)

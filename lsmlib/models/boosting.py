@@ -44,22 +44,23 @@ class BoostedTrees(Classifier):
         self.share = share
         self.seed = seed
 
-    def _unfitted(self) -> Any:
-        from xgboost import XGBClassifier
+    def _trained(self, table: Any) -> Any:
+        from xgboost import train
 
-        return XGBClassifier(
-            n_estimators=self.trees,
-            max_depth=self.depth,
-            learning_rate=self.rate,
-            subsample=self.share,
-            colsample_bytree=self.share,
-            random_state=self.seed,
-            n_jobs=1,
-        )
+        settings = {
+            "objective": "binary:logistic",
+            "max_depth": self.depth,
+            "learning_rate": self.rate,
+            "subsample": self.share,
+            "colsample_bytree": self.share,
+            "seed": self.seed,
+            "nthread": 1,
+        }
+        return train(settings, table, self.trees)
 
     def _fit(self, X: Any, y: NDArray) -> None:
-        self.booster_, values = self._unfitted(), np.asarray(X, np.float32)
-        booster = self.booster_.fit(values, y, sample_weight=balancing_weights(y)).get_booster()
+        values = np.asarray(X, np.float32)
+        self.booster_ = booster = self._trained(_table(values, y))
         # XGBoost sums in single precision.
         self.kernel_ = checked(
             lambda: _LogOdds(booster, values[:1]), booster.inplace_predict, values, 1e-5
@@ -72,7 +73,7 @@ class BoostedTrees(Classifier):
 class TunedBoosting(Classifier):
     """:class:`BoostedTrees` of the depth and size that do best on three inner folds.
 
-    Fewer trees are the first of the most, so each fold trains one model for each depth.
+    A smaller model is the first trees of the largest, so each fold trains one for each depth.
 
     Parameters
     ----------
@@ -112,16 +113,11 @@ class TunedBoosting(Classifier):
         self.seed = seed
 
     def _fit(self, X: Any, y: NDArray) -> None:
-        from xgboost import QuantileDMatrix, train
-
         values, areas = np.asarray(X, np.float32), []
         for rows, test in inner_folds(X, y, self.inner, 3, self.seed):
-            table = QuantileDMatrix(
-                values[rows], y[rows], weight=balancing_weights(y[rows]), nthread=1
-            )
+            table = _table(values[rows], y[rows])
             for depth in self.depths:
-                settings = self._model(max(self.trees), depth)._unfitted().get_xgb_params()
-                booster = train(settings, table, max(self.trees))
+                booster = self._model(max(self.trees), depth)._trained(table)
                 odds = partial(booster.inplace_predict, values[test], predict_type="margin")
                 areas.append([roc_area(y[test], odds(iteration_range=(0, n))) for n in self.trees])
         means = np.reshape(areas, (-1, len(self.depths), len(self.trees))).mean(axis=0)
@@ -134,6 +130,12 @@ class TunedBoosting(Classifier):
 
     def _model(self, trees: int, depth: int) -> BoostedTrees:
         return BoostedTrees(trees, depth, self.rate, self.share, self.seed)
+
+
+def _table(values: NDArray, y: NDArray) -> Any:
+    from xgboost import DMatrix
+
+    return DMatrix(values, y, weight=balancing_weights(y), nthread=1)
 
 
 class _LogOdds:

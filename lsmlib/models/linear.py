@@ -1,5 +1,6 @@
 """Logistic regression, plain and with splines."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from sklearn.preprocessing import SplineTransformer
 from lsmlib.kernels.curves import sum_of_curves, sum_of_lines
 from lsmlib.models.base import Classifier, balancing_weights
 from lsmlib.screening.selector import Keep
+
+_SHARES = np.linspace(0, 1, 33)
 
 
 class Logistic(Classifier):
@@ -27,7 +30,7 @@ class Logistic(Classifier):
 
     def _fit(self, X: NDArray, y: NDArray) -> None:
         self.regression_ = LogisticRegression(C=self.C, solver="newton-cholesky")
-        self.regression_.fit(np.asarray(X, float), y, balancing_weights(y))
+        self.regression_.fit(np.ascontiguousarray(X, float), y, balancing_weights(y))
 
     def _index(self, X: Any) -> NDArray:
         return expit(sum_of_lines(X, self.regression_.coef_[0]) + self.regression_.intercept_[0])
@@ -78,11 +81,15 @@ class Additive(Classifier):
         return expit(self.intercept_ + sum_of_curves(X, self.curves_))
 
     def _basis(self, column: NDArray) -> tuple[NDArray, NDArray]:
-        shares = np.linspace(0, 1, 33)
-        knots, first = np.unique(np.quantile(column, shares), return_index=True)
+        knots, first = np.unique(np.quantile(np.sort(column), _SHARES), return_index=True)
         if len(knots) <= self.knots + 2:
             return np.array([column.min(), column.max()]), np.array([[0.0], [1.0]])
-        return knots, SplineTransformer(self.knots).fit_transform(shares[first, None])
+        return knots, _splines(self.knots, tuple(first))
+
+
+@lru_cache(256)
+def _splines(knots: int, places: tuple[int, ...]) -> NDArray:
+    return SplineTransformer(knots).fit_transform(_SHARES[list(places), None])
 
 
 class OneFactor(Keep):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -130,16 +131,19 @@ class TunedForest(TreeModel):
             )
             depths, places = np.unique(self.depths, return_inverse=True)
             parts = np.array_split(values[test], len(test) // 2000 + 1)
-            summed = (
-                votes(nodes, part, depths).cumsum(axis=0)[np.array(self.trees) - 1]
-                for part in parts
-            )
-            sizes = np.concatenate(list(summed), axis=2).swapaxes(0, 1)[places]
+            summed = [self._sums(votes(nodes, part, depths)) for part in parts]
+            sizes = np.concatenate(summed, axis=2).swapaxes(0, 1)[places]
             areas.append([[roc_area(y[test], sums) for sums in depth] for depth in sizes])
         self.search_ = pd.DataFrame(np.mean(areas, axis=0), list(self.depths), list(self.trees))
         self.search_ = self.search_.rename_axis(index="depth", columns="trees")
         self.depth_, self.size_ = map(int, self.search_.stack().idxmax())
         self._grow(self._forest(self.size_, self.depth_), values, y)
+
+    def _sums(self, found: NDArray) -> NDArray:
+        """Return the summed votes of each size. Along a first axis, ``cumsum`` is far slower."""
+        for before, own in pairwise(found):
+            own += before
+        return found[np.array(self.trees) - 1]
 
     def _forest(self, trees: int, depth: int) -> RandomForestClassifier:
         return RandomForestClassifier(trees, max_depth=depth, random_state=self.seed)

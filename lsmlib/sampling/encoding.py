@@ -53,8 +53,8 @@ class Encode(Transformer):
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return the float32 columns, numbered from 0, with the index of ``X``."""
-        X, encoded = bare(X), np.empty((len(self.sources_), len(X)), np.float32)
-        columns = (column for name in self.factors_ for column in self._columns(name, X[name]))
+        own, encoded = bare(X), np.empty((len(self.sources_), len(X)), np.float32)
+        columns = (column for name in self.factors_ for column in self._columns(name, own[name]))
         for row, column in zip(encoded, columns, strict=True):
             row[:] = column
         return pd.DataFrame(encoded.T, index=X.index, copy=False)

@@ -150,7 +150,7 @@ def shap_values(model: Any, X: pd.DataFrame) -> pd.DataFrame:
 
     *_, encoding, trees = steps_of(model)
     encoded = DMatrix(encoding.transform(X).to_numpy())
-    parts = trees.booster_.get_booster().predict(encoded, pred_contribs=True)[:, :-1]
+    parts = trees.booster_.predict(encoded, pred_contribs=True)[:, :-1]
     summed = pd.DataFrame(parts.T).groupby(np.array(encoding.sources_), sort=False).sum().T
     return summed[summed.abs().mean().sort_values(ascending=False).index].set_axis(X.index)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lsmlib.core.estimator import Transformer
+from lsmlib.core.estimator import Transformer, bare
 from lsmlib.core.factor import Factor
 from lsmlib.statistics.breaks import METHODS, classify
 
@@ -48,7 +48,7 @@ class Classes(Transformer):
         self.given = given
 
     def _fit(self, X: pd.DataFrame, y: NDArray | None) -> None:
-        area = X if y is None else X[y == 0]
+        area = bare(X) if y is None else bare(X)[y == 0]
         self.breaks_: dict[str, NDArray] = {}
         self.labels_: dict[str, list[str]] = {}
         for name, factor in self.factors_.items():
@@ -56,7 +56,8 @@ class Classes(Transformer):
                 self.breaks_[name], self.labels_[name] = self._cut(factor, area[name].to_numpy())
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame({name: self.column(X, name) for name in self.factors_}, index=X.index)
+        own = bare(X)
+        return pd.DataFrame({name: self.column(own, name) for name in self.factors_}, index=X.index)
 
     def column(self, X: pd.DataFrame, name: str) -> pd.Categorical:
         """Return one factor's classes."""
@@ -78,16 +79,10 @@ class Classes(Transformer):
             return np.arange(22.5, 360, 45), [*COMPASS, "flat"]
         else:
             breaks = METHODS[self.method](values, self.classes)
-        unit = (
-            factor.unit
-            if factor.unit in ("", "°")
-            else f" {factor.unit}"
-            if factor.unit[0].isalpha()
-            else f" ({factor.unit})"
-        )
-        return breaks, [label + unit * bool(len(breaks)) for label in class_labels(breaks)] + [
-            "flat"
-        ] * circular
+        unit = f" {factor.unit}" if factor.unit[:1].isalpha() else f" ({factor.unit})"
+        unit = factor.unit if factor.unit in ("", "°") else unit
+        labels = [label + unit for label in class_labels(breaks)] if len(breaks) else ["all"]
+        return breaks, labels + ["flat"] * circular
 
 
 def class_labels(breaks: Any) -> list[str]:

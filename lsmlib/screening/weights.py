@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, clone
 
-from lsmlib.core.estimator import Transformer
+from lsmlib.core.estimator import Transformer, bare
 from lsmlib.screening.classes import Classes, class_counts
 from lsmlib.statistics import weights
 
@@ -43,6 +43,7 @@ class ClassWeights(ClassifierMixin, Transformer):
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         self.cut_ = clone(self.classes or Classes()).fit(X, y)
+        X = bare(X)
         tables = {name: self._weigh(class_counts(self.cut_.column(X, name), y)) for name in X}
         self.table_ = pd.concat(tables, names=["factor", "class"])
         weight = self.table_["weight"].fillna(NEUTRAL.get(self.measure, 0.0))
@@ -52,11 +53,12 @@ class ClassWeights(ClassifierMixin, Transformer):
         self.weights_ = {name: weight.xs(name) for name in X}
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame({name: self.weight(X, name) for name in self.weights_}, index=X.index)
+        own = bare(X)
+        return pd.DataFrame({name: self.weight(own, name) for name in self.weights_}, index=X.index)
 
     def decision_function(self, X: pd.DataFrame) -> NDArray:
         """Return the sum of each row's weights."""
-        X = self._known_input(X)
+        X = bare(self._known_input(X))
         return sum((self.weight(X, name) for name in self.weights_), np.zeros(len(X)))
 
     def predict(self, X: pd.DataFrame) -> NDArray:
@@ -77,8 +79,9 @@ class ClassWeights(ClassifierMixin, Transformer):
         return known.to_numpy()[classes.codes]
 
     def _weigh(self, counts: pd.DataFrame) -> pd.DataFrame:
-        seen = counts[counts["cells"] > 0]
-        pair = seen["landslides"].to_numpy(), seen["cells"].to_numpy()
+        columns = {name: counts[name].to_numpy() for name in counts}
+        seen = columns["cells"] > 0
+        pair = columns["landslides"][seen], columns["cells"][seen]
         if self.measure == "normalised_class":
             value = weights.information_value(*pair)
             found = {"information value": value, "weight": weights.normalised_class(value)}
@@ -86,4 +89,7 @@ class ClassWeights(ClassifierMixin, Transformer):
             found = {"weight": weights.weights_of_evidence(pair[0], pair[0] + pair[1])}
         else:
             found = {"weight": getattr(weights, self.measure)(*pair)}
-        return counts.join(pd.DataFrame(found, index=seen.index))
+        for name, values in found.items():
+            columns[name] = np.full(len(seen), np.nan)
+            columns[name][seen] = values
+        return pd.DataFrame(columns, counts.index)

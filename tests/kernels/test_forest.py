@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
 
 import lsmlib as lsm
 from lsmlib.kernels.bitsets import BLOCK
@@ -108,9 +109,8 @@ def test_boosted_trees_and_blended_forests_give_their_own_libraries_answers():
     y = (X[:, 0] + random.normal(size=500) > 0).astype(int)
     boosted = lsm.BoostedTrees().fit(X, y)
     assert boosted.kernel_.trees._by_blocks.__name__ == "predict"
-    assert boosted.index(many) == pytest.approx(
-        boosted.booster_.predict_proba(many)[:, 1], abs=2e-6
-    )
+    theirs = XGBClassifier().fit(X, y, sample_weight=np.where(y, 1, y.sum() / (1 - y).sum()))
+    assert boosted.index(many) == pytest.approx(theirs.predict_proba(many)[:, 1], abs=2e-6)
     blend = lsm.Blend({"a": lsm.Forest(7, 3), "b": lsm.Forest(12, extra=True)}).fit(X, y)
     each = [part[-1].trees_.predict_proba(many)[:, 1] for part in blend.parts_.values()]
     assert blend.forest_ and blend.index(many) == pytest.approx(np.mean(each, axis=0), abs=1e-12)
