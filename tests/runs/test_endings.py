@@ -31,19 +31,26 @@ def living(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
+def is_fitting(worker):
+    return worker.cpu_times().user > 4  # Its imports take about two seconds.
+
+
 @pytest.mark.skipif(os.cpu_count() < 2, reason="one core starts no workers")
 @pytest.mark.parametrize(
-    ("victim", "number", "words"),
+    ("victim", "number", "words", "in_folds"),
     [
-        ("command", signal.SIGINT, "interrupted"),
-        ("command", signal.SIGKILL, None),
-        ("kernel", signal.SIGKILL, "memory"),
+        ("command", signal.SIGINT, "interrupted", True),
+        ("command", signal.SIGKILL, None, True),
+        ("kernel", signal.SIGKILL, "memory", True),
+        ("kernel", signal.SIGKILL, "memory", False),
     ],
 )
-def test_a_run_that_is_stopped_during_the_folds(planted, tmp_path, victim, number, words):
+def test_a_run_that_is_stopped(planted, tmp_path, victim, number, words, in_folds):
     line = [COMMAND, "run", "duwen", "--study", planted(), "--out", tmp_path, "-p", "repeats", "99"]
     run = psutil.Popen([*line, "-p", "background", "2000"], stderr=subprocess.PIPE, text=True)
     while run.poll() is None and len(family := run.children(recursive=True)) < 4:
+        time.sleep(0.2)
+    while in_folds and run.poll() is None and not any(map(is_fitting, family[1:])):
         time.sleep(0.2)
     (run if victim == "command" else run.children()[0]).send_signal(number)
     said = run.communicate()[1].splitlines()

@@ -26,7 +26,8 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
     folder = Path(settings.output_dir or default_folder(chapter, name)).expanduser()
     check_folder(folder, [*USUAL, "report.ipynb", "report.html"], study.files)
     with publishing(folder) as staging:
-        notebook = execute_notebook(source, {**parameters, "output_dir": str(staging)})
+        folds = 0 if settings.scheduler else settings.folds * settings.repeats
+        notebook = execute_notebook(source, {**parameters, "output_dir": str(staging)}, folds)
         _name_folder(notebook, {**parameters, "output_dir": str(folder)})
         _drop_progress_bars(notebook)
         nbformat.write(notebook, staging / "report.ipynb")

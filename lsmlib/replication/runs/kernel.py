@@ -22,9 +22,20 @@ from lsmlib.core.errors import KILLED, InputError
 # Without these, glibc returns each window's arrays to the system, and faults them in again.
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 
+_HEAD_START = (
+    "from lsmlib.core import parallel as _p; "
+    "_p.start_workers({}, ['lsmlib.scores.validation']); "
+    "_p.import_for_good(['lsmlib.replication.runs.run']); del _p"
+)
 
-def execute_notebook(path: Path, parameters: dict[str, Any]) -> nbformat.NotebookNode:
-    """Return the executed notebook. A user's mistake in it, or its death, is an `InputError`."""
+
+def execute_notebook(
+    path: Path, parameters: dict[str, Any], folds: int = 0
+) -> nbformat.NotebookNode:
+    """Return the executed notebook. A user's mistake in it, or its death, is an `InputError`.
+
+    The workers for ``folds`` folds start with the kernel, whose first cells leave cores idle.
+    """
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     started: list[psutil.Process] = []
 
@@ -40,6 +51,10 @@ def execute_notebook(path: Path, parameters: dict[str, Any]) -> nbformat.Noteboo
             # What cells print reaches the notebook. The rest is the noise of shutting down.
             own = {
                 "stderr": subprocess.DEVNULL,
+                "extra_arguments": [
+                    *options.get("extra_arguments", ()),
+                    f"--IPKernelApp.code_to_run={_HEAD_START.format(folds)}",
+                ],
                 "env": {**_KEEP_MEMORY, **os.environ, "TMPDIR": scratch},
             }
             await super().start_kernel(**options | own)
@@ -64,8 +79,10 @@ def execute_notebook(path: Path, parameters: dict[str, Any]) -> nbformat.Noteboo
         running = thread.submit(papermill.execute_notebook, str(path), None, parameters, **options)
         try:
             return running.result()
-        except DeadKernelError:
-            raise InputError(KILLED) from None
+        except RuntimeError as error:  # A death at the start has no class of its own.
+            if isinstance(error, DeadKernelError) or "Kernel died" in str(error):
+                raise InputError(KILLED) from None
+            raise
         except papermill.PapermillExecutionError as error:
             if error.ename in ("InputError", "OSError", "PermissionError", "MemoryError"):
                 raise InputError(KILLED if error.ename == "MemoryError" else error.evalue) from None
