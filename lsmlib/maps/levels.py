@@ -129,7 +129,7 @@ class ClassMap:
         whole = top.index[1].removeprefix("share of ")
         covers, holds = percent(top.iloc[1]), percent(top["share of landslides"])
         return (
-            f"In the map of {self.surface.name}, the class {top.name} covers {covers} of the "
+            f"In the map of {self.surface.name}, the class “{top.name}” covers {covers} of the "
             f"{whole} and holds {holds} of the held-out {kind}."
         )
 

@@ -31,8 +31,9 @@
   for (const [name, colour] of [...DATA.classes].reverse()) entry("#key", name, colour);
   const dotted = `radial-gradient(${DATA.inks.reach} 35%, white 40%) 0 0 / 4px 4px`;
   const striped = `repeating-linear-gradient(135deg, ${DATA.inks.doubt} 0 1px, white 1px 4px)`;
+  const ringed = `radial-gradient(circle, white 3px, ${DATA.inks.doubt} 3.5px 4.5px, white 5px)`;
   const reach = marks.reach && entry("#layers", "lower ground within reach", dotted, true);
-  const doubt = entry("#layers", "doubtful ground", striped, true);
+  const doubt = entry("#layers", "doubtful ground", cells ? striped : ringed, true);
   const relief = cells && entry("#layers", "relief", "", false);
   for (const layer of DATA.layers) {
     layer.box = entry("#layers", layer.name, layer.ink, layer !== DATA.layers.at(-1));
@@ -131,7 +132,7 @@
     pen.strokeText(text, left, top);
     pen.fillText(text, left, top);
   }
-  function drawLayer(layer, taken) {
+  function drawLayer(layer) {
     Object.assign(pen, { strokeStyle: layer.ink, lineWidth: 1.2 }).beginPath();
     for (let k = 0; k < layer.lines.length / 2; k++) {
       if (k && !isNaN(layer.lines[2 * k - 2])) pen.lineTo(...spot(layer.lines, k));
@@ -140,11 +141,15 @@
     pen.stroke();
     pen.lineWidth = 0.8;
     for (let k = 0; k < layer.dots.length / 2; k++) disc(...spot(layer.dots, k), 2.6, layer.ink, "white");
+  }
+  function drawNames(layer, taken) {
     for (const [name, x, y] of layer.names) {
       const [left, top] = toPage(x, y), isSeen = left > 0 && top > 0 && left < canvas.clientWidth && top < canvas.clientHeight;
       if (isSeen && taken.every(([a, b]) => Math.abs(a - left) > 130 || Math.abs(b - top) > 50)) {
         taken.push([left, top]);
-        write(name.slice(0, 24), left + 5, top - 4, layer.ink);
+        // A name stands beside a dot, but on a district: beside its middle may lie the next one.
+        const text = name.slice(0, 24);
+        write(text, left + (layer.dots.length ? 5 : -pen.measureText(text).width / 2), top - 4, layer.ink);
       }
     }
   }
@@ -164,8 +169,9 @@
       const rim = doubt.checked && codes[k] & marks.doubt && DATA.inks.doubt;
       disc(...spot(rows, k), radius, DATA.classes[(codes[k] & marks.class) - 1][1], rim);
     }
-    const taken = [];
-    for (const layer of DATA.layers) if (layer.box.checked) drawLayer(layer, taken);
+    const taken = [], shown = DATA.layers.filter((layer) => layer.box.checked);
+    shown.forEach(drawLayer);
+    for (const layer of shown) drawNames(layer, taken);
     if (pin) {
       for (const [lineWidth, ink] of [[4, "white"], [2, "black"]]) {
         pen.lineWidth = lineWidth;

@@ -67,6 +67,7 @@ def plot_rankings(groups: Mapping[str, pd.Series], label: str, top: int = 6) -> 
         largest = values.nlargest(top)[::-1]
         panel.barh(range(len(largest)), largest, tick_label=short_names(largest.index, 26))
         panel.set(title=short(title), xlabel=label)
+        panel.locator_params("x", nbins=4)
     return figure
 
 
@@ -133,7 +134,7 @@ def plot_elimination(curve: pd.DataFrame) -> Figure:
     axes.set_xticks(curve["factors"], short_names(curve.index), rotation=40, ha="right")
     axes.set(xlabel="Weakest factor in the model", ylabel="AUC inside the training set")
     axes.grid(axis="y")
-    axes.legend()
+    figure.legend(loc="outside upper center", ncols=2)
     return figure
 
 

@@ -32,14 +32,19 @@ def plot_factors(study: Study) -> Figure:
     """
     canvas, names = Canvas.of(study, 220), list(study.factors)[:MOST_MAPS]
     west, south, east, north = canvas.bounds
-    columns, width = min(4, len(names)), WIDTH / 4
+    across = 3 if east - west > 1.6 * (north - south) else 4
+    columns, width = min(across, len(names)), WIDTH / across
     # Sizes are in inches, and set by hand: a layout engine would take seconds over so many keys.
     height = float(np.clip((width - 0.2) * (north - south) / (east - west), 0.7, 2.2))
     is_classed = [bool(study.factors[name].categories) for name in names]
-    rows = [height + (1.1 if any(is_classed[k : k + 4]) else 0.65) for k in range(0, len(names), 4)]
+    starts = range(0, len(names), across)
+    rows = [height + (1.1 if any(is_classed[k : k + across]) else 0.65) for k in starts]
     figure, size = Figure((width * columns, sum(rows))), np.tile([width * columns, sum(rows)], 2)
     for number, name in enumerate(names):
-        left, bottom = width * (number % 4) + 0.1, sum(rows[number // 4 :]) - 0.22 - height
+        left, bottom = (
+            width * (number % across) + 0.1,
+            sum(rows[number // across :]) - 0.22 - height,
+        )
         axes = figure.add_axes(tuple([left, bottom, width - 0.2, height] / size))
         factor, values = study.factors[name], study.layers[name][canvas.part]
         if factor.categories:
@@ -56,11 +61,15 @@ def plot_factors(study: Study) -> Figure:
 
 def _classes(axes: Axes, factor: Factor, values: NDArray, shown: NDArray) -> NDArray:
     counts = np.bincount(values[shown].astype(int), minlength=len(factor.categories))
-    first = np.argsort(-counts, kind="stable")[: min(MOST_NAMED, (counts > 0).sum())]
+    present = (counts > 0).sum()
+    # The line that would say "1 more" can name that class.
+    first = np.argsort(-counts, kind="stable")[
+        : MOST_NAMED if present > MOST_NAMED + 1 else present
+    ]
     palette = np.full((len(counts), 4), 0.8)
     palette[first] = colormaps["Set2"](np.arange(len(first)))
     lines = short_names([factor.categories[code] for code in first], 24)
-    rest = (counts > 0).sum() - len(first)
+    rest = present - len(first)
     lines += [f"{rest} more"] * bool(rest)
     for k, (text, colour) in enumerate(zip(lines, [*palette[first], "0.8"], strict=False)):
         for words, ink, left in (("■", colour, 0), (text, "black", 8)):

@@ -86,7 +86,9 @@ def plot_surfaces(surfaces: Mapping[str, Surface]) -> Figure:
             keys = _patches(("outside", "inside"), scale.to_rgba(np.array([0, 1])))
             panel.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)
         else:
-            figure.colorbar(scale, ax=panel, label=MEANINGS[kind], location="bottom", shrink=0.75)
+            key = figure.colorbar(scale, ax=panel, location="bottom", shrink=0.75)
+            key.set_label(MEANINGS[kind])
+            key.ax.locator_params("x", nbins=5)
     if keys := canvas.keys():
         add_legend(figure, keys)
     return figure

@@ -117,3 +117,5 @@ def test_only_a_gain_above_0_is_to_be_relied_on(paper):
     for claim in (claim for claim in CLAIMS if CLAIMS[claim] == paper):
         gains = verdicts.pooled(claim, "random").low > 0
         assert (claim.text in rely, claim.text in doubt) == (gains, not gains)
+        firm = rely.partition("weaker support")[0]
+        assert (claim.text in firm) == (verdicts.outcome(claim, "random") == "holds")

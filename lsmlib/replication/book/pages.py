@@ -59,7 +59,7 @@ def real_page(method: Path, dataset: str, reachable: bool) -> nbformat.NotebookN
     credit = f"The data set: {about.title}. See its [credit and terms](../guide/datasets.md)."
     if reachable:
         opening = notebook.cells[0].source.partition("\n\n")[2]
-        verdict = f": {' '.join(advice(chapter))}" if chapter in PAPERS else "."
+        verdict = f". {' '.join(advice(chapter))}" if chapter in PAPERS else "."
         notebook.cells[0].source = f"{title}{credit}\n\n{ONE_RUN}{verdict}\n\n{opening}"
     else:
         notebook.cells = [

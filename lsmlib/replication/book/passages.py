@@ -41,8 +41,9 @@ def headline(chapters: str = "") -> str:
     """Return each paper's two sentences, for the first page and the README."""
     return (
         f"{words.conclusion()}\n\n{_advice(chapters)}\n\nEach claim was [tested]({chapters}"
-        f"verdicts.ipynb) on {len(DATASETS)} public data sets: first on a random split, as in its "
-        "paper, then on *unseen ground*. That means spatial folds, in which whole regions are kept "
+        f"verdicts.ipynb) on those of {len(DATASETS)} public data sets that allow it: first on a "
+        "random split, as in its paper, then on *unseen ground*. "
+        "That means spatial folds, in which whole regions are kept "
         "from the model. The AUC is the chance that a landslide ranks above other ground. "
         f"{contest.contest_sentence()}"
     )

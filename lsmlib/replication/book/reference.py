@@ -29,6 +29,7 @@ PAGES = {
 ORDER = (*list(PAGES)[3:], "figures", "using", "notebooks")
 _ARRAY = re.compile(r"(?<=ndarray)\[[^]]*\], [^]]*dtype\[[^]]*\]\]")
 _LIKE = re.compile(r"[~\w.]*Buffer \| .*?_NestedSequence\[[^][]*str\]")
+_INHERITED = {"Paper": "\n   :inherited-members: BaseModel"}
 
 
 def names_by_page() -> dict[str, list[str]]:
@@ -48,7 +49,7 @@ def api_passages() -> dict[str, str]:
     passages, index = {}, []
     for page, names in names_by_page().items():
         entries = (
-            f".. autoclass:: {n}\n   :members:"
+            f".. autoclass:: {n}\n   :members:" + _INHERITED.get(n, "")
             if isinstance(getattr(lsmlib, n), type)
             else f".. autofunction:: {n}"
             for n in names

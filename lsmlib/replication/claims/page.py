@@ -6,6 +6,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from lsmlib.core.percent import percent
 from lsmlib.replication.claims.figure import plot_claim
 from lsmlib.replication.claims.rule import UNDECIDED
 from lsmlib.replication.claims.verdicts import (
@@ -77,10 +78,6 @@ def confirmation_sentence() -> str:
 
 def rates_table() -> pd.DataFrame:
     """Return, by claim and split, how often the rule fires without a gain, and with the paper's."""
-
-    def percent(share: float) -> str | float:
-        return share if np.isnan(share) else f"{share:.0%}"
-
     rows: dict[Claim, dict] = {claim: {} for claim in CLAIMS}
     for claim, row in rows.items():
         for scheme in SPLITS:

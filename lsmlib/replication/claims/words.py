@@ -26,7 +26,7 @@ def interval_of(found: Pooled) -> str:
             if count
             else "untested"
         )
-    return f"{signed(found.value)} ({signed(found.low)} to {signed(found.high)})"
+    return f"{signed(found.value)} ({signed(found.low)}\N{NBSP}to\N{NBSP}{signed(found.high)})"
 
 
 def verdict_of(claim: Claim, scheme: str, datasets: tuple[str, ...] = tuple(DATASETS)) -> str:
@@ -39,14 +39,16 @@ def verdict_of(claim: Claim, scheme: str, datasets: tuple[str, ...] = tuple(DATA
 
 
 def advice(paper: str) -> tuple[str, str]:
-    """Return a sentence on what to rely on in a paper, and one on what not."""
+    """Return what to rely on in a paper, and what not."""
     claims = [claim for claim, name in CLAIMS.items() if name == paper]
-    sound = [_support(claim) for claim in claims if pooled(claim, "random").low > 0]
-    unsound = [_doubt(claim) for claim in claims if pooled(claim, "random").low <= 0]
+    gains = [claim for claim in claims if pooled(claim, "random").low > 0]
+    sound = [_support(claim) for claim in gains if outcome(claim, "random") == HOLDS]
+    weak = [_support(claim) for claim in gains if outcome(claim, "random") != HOLDS]
+    unsound = [_doubt(claim) for claim in claims if claim not in gains]
+    openings = {"Rely on the finding": sound, "There is weaker support for the finding": weak}
+    said = [f"{start} that {'; and that '.join(own)}." for start, own in openings.items() if own]
     return (
-        f"Rely on the finding that {'; and that '.join(sound)}."
-        if sound
-        else "Rely on none of its claims elsewhere: our data bear out none.",
+        " ".join(said) or "Our data bear out none of its claims.",
         f"Do not assume that {'; or that '.join(unsound)}."
         if unsound
         else "Nothing in it failed our tests.",

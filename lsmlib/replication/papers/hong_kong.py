@@ -65,7 +65,7 @@ class HongKong(Paper):
             "The nearest test is south-tyrol: the weighted q of the day's rain against that of the "
             "long-term mean, on single rows. The paper compares seasons, on squares. These stable "
             "rows are other dates as well as other places, so the day's rain says when, not where.",
-            "weighted q", "it has no rain of its landslides' own time",
+            "weighted q", "no rain from the landslides' own time",
         ),
     )  # fmt: skip
     controls = tuple(

@@ -62,7 +62,7 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Sheet:
     surface = predict_maps({record.name: run.model}, area)[record.name]
     classes, sheet = ClassMap(surface, np.array(record.class_breaks)), Sheet("apply", area)
     sheet.metrics |= {"mapped_model": record.name, "class_breaks": record.class_breaks}
-    sheet.say(f"{area.name} is mapped with the model {record.name}, fitted on {record.study}.")
+    sheet.say(f"This map of “{area.name}” uses the model {record.name} from “{record.study}”.")
     sheet.figure(plot_classes({area.name: classes}), "map", "Classes, with the run's own limits.")
     surfaces = _applicability(sheet, run, area)
     if is_scenario:

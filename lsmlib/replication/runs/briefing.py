@@ -23,6 +23,7 @@ _STYLE = """<style>
 .lsm-briefing .lsm-lead { font-size: 1.1em; }
 .lsm-briefing h3 { margin: .9em 0 .2em; break-after: avoid; }
 .lsm-briefing tbody :is(th, td) { white-space: nowrap; }
+.lsm-briefing table:has(.lsm-words) thead th:last-child { text-align: left !important; }
 .lsm-briefing td.lsm-words { white-space: normal; text-align: left !important; min-width: 12em; }
 @media print {
   .lsm-briefing { font-size: 9.5pt; line-height: 1.3; print-color-adjust: exact; }

@@ -16,7 +16,7 @@ body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: auto; pad
 figure { margin: 1rem 0; } img { background: white; }
 table { border-collapse: collapse; font-size: .85rem; }
 th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #8884; }
-tbody th { text-align: left; } summary { cursor: pointer; }
+tbody th, thead th:first-child { text-align: left; } summary { cursor: pointer; }
 pre, .math { overflow: auto hidden; } pre { background: #8881; padding: .5rem; font-size: .8rem; }
 .lsm-caption, summary { font-size: .9rem; opacity: .85; }
 .lsm-briefing h2 { font-size: 1.8em; line-height: 1.2; margin: .6em 0 .2em; }

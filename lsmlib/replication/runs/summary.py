@@ -49,7 +49,7 @@ def show_summary(
         skill_statement(skill.value, skill.low, skill.high),
         f"The map comes from the entry “{entry_title(name)}”, fitted on {study.name}'s "
         f"landslides. It leans most on {leading}.",
-        f"The class {classes.names[-1]} covers {percent(cells[-1] / cells.sum())} of the "
+        f"The class “{classes.names[-1]}” covers {percent(cells[-1] / cells.sum())} of the "
         f"{whole}. On average {percent(surfaces['stability'].values().mean())} of refits "
         "give a place its class.",
         *display.extrapolation_statement(study),

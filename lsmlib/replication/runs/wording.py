@@ -55,7 +55,7 @@ def headline(plan: Plan, summary: pd.DataFrame) -> str:
     """Say how much is in the high classes, and how many unseen landslides they catch."""
     size, share, _, caught, _ = summary.iloc[: len(summary) + 1 - plan.first_high].sum()
     amount = f"{size:,.{int(size < 100)}f} km², {percent(share)} of the area, is"
-    amount = amount if plan.grid else f"{size:,.0f} places, {percent(share)} of the table's, are"
+    amount = amount if plan.grid else f"{size:,.0f} places, {percent(share)} of all, are"
     return (
         f"{amount} rated {plan.high_names}. Such ground held {percent(caught)} of the landslides "
         "in regions that the model had not seen."
@@ -111,7 +111,8 @@ def beaten(stronger: pd.Series) -> list[str]:
     found = f"another method scores clearly better: {best}"
     if len(stronger) > 1:
         found = f"{len(stronger)} other methods score clearly better, led by {best}"
-    return [f"In unseen regions, {found}. The command “lsmlib run compare” maps with the best."]
+    wider = "The command “lsmlib run compare” holds a wider contest, and maps with its winner."
+    return [f"In unseen regions, {found}. {wider}"]
 
 
 def disagreement(alike: pd.Series) -> list[str]:
@@ -165,9 +166,11 @@ def doubts(plan: Plan, summary: pd.DataFrame) -> list[str]:
     """Say where the map is marked as doubtful, and what it leaves out."""
     study, shares = plan.study, plan.shares
     marked = (
-        f"on {percent(shares[mark])} of it, {why}" for mark, why in DOUBTS.items() if shares[mark]
+        f"on {percent(shares[mark])} of the map, {why}"
+        for mark, why in DOUBTS.items()
+        if shares[mark]
     )
-    found = [f"The map marks doubtful ground: {text}." for text in ["; ".join(marked)] if text]
+    found = [f"Doubtful ground is marked: {text}." for text in ["; ".join(marked)] if text]
     if len(plan.classes.breaks) > 1:
         found.append(
             "Each zone has its own class limits, so classes cannot be compared between zones."
@@ -220,7 +223,7 @@ def generalising(plan: Plan, summary: pd.DataFrame, written: Written) -> list[st
         f"classes.gpkg has {written.polygons['polygons'].sum():,} polygons, with a minimum size of "
         f"{LEAST_CELLS * grid.cell_size**2 / 1e4:.2g} ha. No high ground is dropped: small patches "
         f"are widened, so it {_change(before.sum(), after.sum())}."
-        + f" The class {high[-1]} {_change(before.iloc[-1], after.iloc[-1])}."
+        + f" The class “{high[-1]}” {_change(before.iloc[-1], after.iloc[-1])}."
         * (len(high) > 1)
     ]
 
