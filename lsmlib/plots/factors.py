@@ -41,10 +41,8 @@ def plot_factors(study: Study) -> Figure:
     rows = [height + (1.1 if any(is_classed[k : k + across]) else 0.65) for k in starts]
     figure, size = Figure((width * columns, sum(rows))), np.tile([width * columns, sum(rows)], 2)
     for number, name in enumerate(names):
-        left, bottom = (
-            width * (number % across) + 0.1,
-            sum(rows[number // across :]) - 0.22 - height,
-        )
+        row, column = divmod(number, across)
+        left, bottom = width * column + 0.1, sum(rows[row:]) - 0.22 - height
         axes = figure.add_axes(tuple([left, bottom, width - 0.2, height] / size))
         factor, values = study.factors[name], study.layers[name][canvas.part]
         if factor.categories:
@@ -63,9 +61,8 @@ def _classes(axes: Axes, factor: Factor, values: NDArray, shown: NDArray) -> NDA
     counts = np.bincount(values[shown].astype(int), minlength=len(factor.categories))
     present = (counts > 0).sum()
     # The line that would say "1 more" can name that class.
-    first = np.argsort(-counts, kind="stable")[
-        : MOST_NAMED if present > MOST_NAMED + 1 else present
-    ]
+    named = MOST_NAMED if present > MOST_NAMED + 1 else present
+    first = np.argsort(-counts, kind="stable")[:named]
     palette = np.full((len(counts), 4), 0.8)
     palette[first] = colormaps["Set2"](np.arange(len(first)))
     lines = short_names([factor.categories[code] for code in first], 24)

@@ -47,7 +47,8 @@ def is_fitting(worker):
 )
 def test_a_run_that_is_stopped(planted, tmp_path, victim, number, words, in_folds):
     line = [COMMAND, "run", "duwen", "--study", planted(), "--out", tmp_path, "-p", "repeats", "99"]
-    run = psutil.Popen([*line, "-p", "background", "2000"], stderr=subprocess.PIPE, text=True)
+    line, two = [*line, "-p", "background", "2000"], os.environ | {"LOKY_MAX_CPU_COUNT": "2"}
+    run = psutil.Popen(line, stderr=subprocess.PIPE, text=True, env=two)
     while run.poll() is None and len(family := run.children(recursive=True)) < 4:
         time.sleep(0.2)
     while in_folds and run.poll() is None and not any(map(is_fitting, family[1:])):
