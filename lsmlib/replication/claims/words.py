@@ -48,7 +48,7 @@ def advice(paper: str) -> tuple[str, str]:
     openings = {"Rely on the finding": sound, "There is weaker support for the finding": weak}
     said = [f"{start} that {'; and that '.join(own)}." for start, own in openings.items() if own]
     return (
-        " ".join(said) or "Our data bear out none of its claims.",
+        " ".join(said) or "Our data bear out none of the paper's claims.",
         f"Do not assume that {'; or that '.join(unsound)}."
         if unsound
         else "Nothing in it failed our tests.",
