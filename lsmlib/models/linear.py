@@ -81,6 +81,7 @@ class Additive(Classifier):
         return expit(self.intercept_ + sum_of_curves(X, self.curves_))
 
     def _basis(self, column: NDArray) -> tuple[NDArray, NDArray]:
+        # So many quantiles are found faster in a sorted column.
         knots, first = np.unique(np.quantile(np.sort(column), _SHARES), return_index=True)
         if len(knots) <= self.knots + 2:
             return np.array([column.min(), column.max()]), np.array([[0.0], [1.0]])

@@ -23,7 +23,7 @@ MOST_MAPS, MOST_NAMED = 24, 6
 def plot_factors(study: Study) -> Figure:
     """Draw a small map of each of the first 24 factors.
 
-    Colours span the middle 96% of a measurement, and name the six commonest classes.
+    Colours span the middle 96% of a measurement, and name the commonest classes.
 
     Parameters
     ----------
