@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 # A command installs only the extra that it needs, at the locked versions.
 WITH := $(VENV)/.with
+TO_TRANSLATE := \# The words of the report and the sheet. Leave each {gap} as it is spelt.
 
-.PHONY: book test test-slice setup lab bench verdicts matrix site-test live-test lock
+.PHONY: book test test-slice setup lab bench verdicts matrix site-test live-test catalogues lock
 
 book: $(WITH)-book
 	$(BIN)/jupyter-book build --warningiserror --keep-going .
@@ -47,6 +48,14 @@ site-test: $(WITH)-test $(WITH)-site
 # One small window of each open source, from its real service.
 live-test: $(WITH)-test
 	LSMLIB_LIVE=1 $(BIN)/pytest -m live tests/gather
+
+# After a change to the planner's words: the template, and each catalogue's empty entries.
+catalogues: $(WITH)-library
+	$(BIN)/pybabel -q extract -F pyproject.toml -k Text --no-default-keywords --no-location \
+		--project lsmlib --version "" --copyright-holder lsmlib --header-comment "$(TO_TRANSLATE)" \
+		-o lsmlib/locale/lsmlib.pot lsmlib
+	for each in lsmlib/locale/*.po; do $(BIN)/pybabel -q update -N --ignore-obsolete \
+		--ignore-pot-creation-date -i lsmlib/locale/lsmlib.pot -o $$each -l $$(basename $$each .po); done
 
 lock:
 	uv pip compile --universal --python-version 3.11 --all-extras --no-header --no-annotate \

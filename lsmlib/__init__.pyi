@@ -35,7 +35,7 @@ from .learn.blend import our_entry, terrain_at_scales
 from .core.chapters import PAPERS, paper
 from .report.display import listing, say, show_figure, show_steps, show_table
 from .runs.run import Run
-from .report.briefing import show_explorer, show_summary
+from .report.record import show_explorer, show_summary
 from .learn.balance import Balance, RejectFalseNegatives
 from .learn.added import MEAN_RAIN, NOISE, OWN_RAIN
 from .learn.added import with_clustered_zones, with_noise, with_rain

@@ -93,6 +93,7 @@ def check(
     """Report all of a study's problems, or count its landslides and draw them on the DEM."""
     from lsmlib.catalog import study_file
     from lsmlib.core.folders import default_folder
+    from lsmlib.report.fonts import require_fonts
     from lsmlib.report.study_plots import plot_displacement, plot_study
     from lsmlib.report.style import png_of
     from lsmlib.studies.check import check_study
@@ -109,6 +110,7 @@ def check(
             picture = draw(plot_displacement(shown.found), shown.about.path.stem)  # type: ignore[attr-defined]
             raise InputError(f"{error}\nThe evidence is drawn in {picture}") from None
         raise
+    require_fonts(found.study.context.language)
     picture = draw(plot_study(found.study), found.study.name)
     print(f"{found}\nSee that the landslides lie right: {picture}")
 

@@ -12,6 +12,7 @@ from pyproj import CRS
 
 from lsmlib.core.factor import Factor, Meanings
 from lsmlib.core.grid import WINDOW_CELLS, Grid, Layer
+from lsmlib.core.language import Language
 from lsmlib.core.units import Units
 
 
@@ -33,6 +34,8 @@ class Context:
         The districts, in the same form.
     rain_unit : str
         The gauges' column, which names what they measure.
+    language : Language
+        Of the planner's part, the live map and the sheet.
     """
 
     credit: str = ""
@@ -41,6 +44,7 @@ class Context:
     exposure: dict[str, Path] = field(default_factory=dict)
     districts: Path | None = None
     rain_unit: str = ""
+    language: Language = field(default_factory=Language)
 
 
 OUTSIDE, MAPPED, NO_DATA = 0, 1, 2

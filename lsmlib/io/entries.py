@@ -3,6 +3,7 @@
 import codecs
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -352,6 +353,8 @@ class StudyFile(Entry):
     districts: Labelled | None = None
     reach_angle: Annotated[float, Field(ge=1, le=60)] | None = None
     credit: str = ""
+    language: Source | str = "en"
+    class_names: dict[str, str] = {}
     _overruled: tuple[str, ...] = PrivateAttr(())
 
     @field_validator("exposure", mode="before")
@@ -374,11 +377,12 @@ class StudyFile(Entry):
             raise ValueError(f"{given!r} is not a kind of unit. Write slope, cells or a file.")
         return UnitFile.model_validate(given, context=info.context)
 
-    @field_validator("surveyed", mode="wrap")
+    @field_validator("surveyed", "language", mode="wrap")
     @classmethod
-    def _all_or_file(cls, given: Any, _: Any, info: ValidationInfo) -> Source | str:
-        if isinstance(given, str) and given.lower() == "all":
-            return "all"
+    def _word_or_file(cls, given: Any, _: Any, info: ValidationInfo) -> Source | str:
+        words = "all" if info.field_name == "surveyed" else r"[\w -]+"
+        if isinstance(given, str) and re.fullmatch(words, given.lower()):
+            return given.lower()
         return Source.model_validate(given, context=info.context)
 
 

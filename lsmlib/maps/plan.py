@@ -11,6 +11,7 @@ import shapely
 from numpy.typing import NDArray
 
 from lsmlib.core.grid import Grid, ScratchLayer
+from lsmlib.core.language import Text
 from lsmlib.core.study import Study
 from lsmlib.core.units import Cells, Polygons
 from lsmlib.factors.reach import DEFAULT_ANGLE, reach
@@ -24,24 +25,23 @@ from lsmlib.studies.outlines import burnt
 # A place's code is its class, plus any of these.
 CLASS, RUNOUT, UNSURVEYED, UNLIKE, UNSTEADY = 255, 256, 512, 1024, 2048
 DOUBTS = {
-    UNSURVEYED: "nobody looked for landslides there",
-    UNLIKE: "the ground is unlike any that the model learnt from",
-    UNSTEADY: "most refits of the model give another class",
+    UNSURVEYED: Text("nobody looked for landslides there"),
+    UNLIKE: Text("the ground is unlike any that the map was made from"),
+    UNSTEADY: Text("its class changes when the map is made from other landslides"),
 }
 DOUBTFUL = sum(DOUBTS)
-LIMITS = (
-    "The classes rank ground within this area. They are no probability, and say nothing of when "
-    "a slope will fail, or how much of it. Low does not mean safe. The map is for screening, and "
-    "does not replace a site investigation."
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """A class map, and those of its trust surfaces that were made. All outputs read from here."""
+    """A class map, and those of its trust surfaces that were made. All outputs read from here.
+
+    Somebody else's map has the names of its classes as ``given``, and gets no runout.
+    """
 
     classes: ClassMap
     surfaces: Mapping[str, Surface] = field(default_factory=dict)
+    given: tuple[str, ...] = ()
 
     @property
     def study(self) -> Study:
@@ -66,12 +66,6 @@ class Plan:
         return count + 1 - max(1, 2 * count // 5)
 
     @property
-    def high_names(self) -> str:
-        """The high classes in words."""
-        names = self.classes.names[self.first_high - 1 :]
-        return " or ".join(names) if len(names) < 3 else f"{names[0]} or above"
-
-    @property
     def factors(self) -> list[str]:
         """The factors that the map rests on: those that the model's screening kept."""
         return selected_factors(self.classes.surface.model) or list(self.study.factors)
@@ -79,7 +73,7 @@ class Plan:
     @property
     def angle(self) -> float | None:
         """The angle of reach, or None without a DEM."""
-        has_terrain = self.grid and self.study.elevation
+        has_terrain = self.grid and self.study.elevation and not self.given
         return (self.study.context.reach_angle or DEFAULT_ANGLE) if has_terrain else None
 
     @cached_property
@@ -93,23 +87,39 @@ class Plan:
         return {name: self.lying_in(places.shapes) for name, places in self.exposure.items()}
 
     @cached_property
+    def rated(self) -> dict[str, pd.DataFrame]:
+        """Each layer's features, as `by_feature` rates them. A table rates none."""
+        lying = self.lying.items() if self.grid else ()
+        return {n: by_feature(self, own, len(self.exposure[n].shapes)) for n, own in lying}
+
+    @cached_property
+    def exposed(self) -> dict[str, pd.DataFrame]:
+        """Each of those layers' totals, as `by_class` gives them."""
+        return {n: by_class(self, self.lying[n], len(own)) for n, own in self.rated.items()}
+
+    @cached_property
     def shown(self) -> dict[str, Places]:
-        """The exposed features that are drawn: none that is off the map, nor any part of one."""
+        """The exposed features as they are drawn. One that is off the map has no shape or name."""
         found = {}
         for name, places in self.exposure.items():
-            rated = np.arange(len(places.shapes))
+            shapes = self.clipped(places.shapes)
             if self.grid:
-                rated = np.unique(self.lying[name].query("value > 0")["feature"])
-            found[name] = self.in_view(Places(places.shapes[rated], places.names[rated]))
+                rated = self.lying[name].query("value > 0")["feature"]
+                shapes[~np.isin(np.arange(len(shapes)), rated)] = shapely.Point()
+            found[name] = Places(shapes, np.where(shapely.is_empty(shapes), "", places.names))
         return found
 
     def in_view(self, places: Places) -> Places:
         """Return what lies within the map's frame."""
-        shapes, frame = places.shapes.copy(), shapely.box(*self._frame)
-        crossing = ~shapely.covers(frame, shapes)
-        shapes[crossing] = shapely.intersection(shapes[crossing], frame)
-        kept = ~shapely.is_empty(shapes)
+        kept = ~shapely.is_empty(shapes := self.clipped(places.shapes))
         return Places(shapes[kept], places.names[kept])
+
+    def clipped(self, shapes: NDArray) -> NDArray:
+        """Return the part of each shape that lies within the map's frame."""
+        shapes, boxes, frame = shapes.copy(), shapely.bounds(shapes), self._frame
+        crossing = ((boxes[:, :2] < frame[:2]) | (boxes[:, 2:] > frame[2:])).any(axis=1)
+        shapes[crossing] = shapely.intersection(shapes[crossing], shapely.box(*frame))
+        return shapes
 
     @cached_property
     def _frame(self) -> tuple[float, ...]:
@@ -170,6 +180,16 @@ class Plan:
         corner = self.grid.west, self.grid.north
         steps = (shapely.get_coordinates(units.shapes) - corner) / self.grid.cell_size
         return bool(np.abs(steps - steps.round()).max() > 1e-6)
+
+    def codes_at(self, places: NDArray) -> NDArray:
+        """Return the code at each x and y. A unit's own outline decides its class and doubts."""
+        assert self.grid
+        cells = self.grid.locate(*places.T)
+        codes = self.codes.take(cells) * (cells >= 0)
+        if not self.crosses_cells:
+            return codes
+        own = np.append(self.of_units(), np.uint16(0))[self.study.units.locate(places)]
+        return own | codes & RUNOUT
 
     def finer(self, cells: tuple[slice, slice], times: int) -> NDArray:
         """Return the codes of some cells, each cut into ``times`` rows and columns of pixels."""

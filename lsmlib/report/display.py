@@ -14,9 +14,10 @@ from matplotlib.figure import Figure
 
 from lsmlib.core.percent import percent
 from lsmlib.core.study import Study
+from lsmlib.report.page import BRIEFING
 from lsmlib.report.style import png_of
 
-LONGEST_OPEN_TABLE, BRIEFING = 16, "lsmlib_briefing"
+LONGEST_OPEN_TABLE = 16
 
 
 def say(text: str) -> None:
@@ -184,9 +185,9 @@ def show_html(html: str, text: str) -> None:
     _display(html, text)
 
 
-def show_briefing(html: str, text: str) -> None:
-    """Show the planner's part, marked so that a report can open with it."""
-    _display(html, text, metadata={BRIEFING: True})
+def show_briefing(html: str, text: str, page: Mapping[str, str]) -> None:
+    """Show what a report opens with: the planner's part; or without ``page``, the checker's."""
+    _display(html, text, metadata={BRIEFING: dict(page)})
 
 
 def _display(html: str, text: str, **more: Any) -> None:
@@ -207,7 +208,10 @@ def csv_of(table: pd.DataFrame | pd.Series) -> bytes:
     >>> csv_of(pd.Series({"=1+1": -2.5}, name="q")).decode("utf-8-sig").split()
     [',q', "'=1+1,-2.5"]
     """
-    frame = pd.DataFrame(table).astype(object).map(_inert).rename(index=_inert, columns=_inert)
+    frame = pd.DataFrame(table).rename(index=_inert, columns=_inert)
+    for k, kind in enumerate(frame.dtypes):
+        column = frame.iloc[:, k]
+        frame.isetitem(k, column.astype(object).map(_inert) if kind.kind == "O" else column)
     frame = frame.rename_axis(index=[_inert(name) for name in frame.index.names])
     return frame.to_csv(lineterminator="\n").encode("utf-8-sig")
 

@@ -1,6 +1,6 @@
-"""The planner's files: the runout, the classes as polygons, the exposed features and the sheet."""
+"""The planner's files: the runout, the classes as polygons, the ranked places and the sheet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -15,7 +15,10 @@ from lsmlib.core.grid import Grid
 from lsmlib.core.units import Polygons
 from lsmlib.io.crs import window_of
 from lsmlib.maps.files import write_raster, write_style
-from lsmlib.maps.plan import CLASS, RUNOUT, Plan, by_class, by_district, by_feature
+from lsmlib.maps.plan import CLASS, RUNOUT, Plan
+from lsmlib.report import wording
+from lsmlib.report.briefing import Briefing
+from lsmlib.report.places import UNWRITTEN
 from lsmlib.report.sheet import write_sheet
 from lsmlib.studies.outlines import beside, read_polygons, write_polygons
 
@@ -55,21 +58,33 @@ def _traced(classes: NDArray, grid: Grid) -> tuple[NDArray, NDArray]:
     )
 
 
-def write_plan(
-    folder: Path, plan: Plan, title: str, notes: Sequence[str]
-) -> dict[str, pd.DataFrame]:
-    """Write all that applies to a study, and return its tables. ``notes`` go on the sheet."""
-    study, tables = plan.study, {}
+def write_plan(folder: Path, briefing: Briefing) -> dict[str, pd.DataFrame]:
+    """Write all that applies to a study, and return its tables."""
+    plan, study = briefing.plan, briefing.plan.study
+    tables = {"class_summary": briefing.summary}
     tags = {"STUDY": study.name, "SYNTHETIC": "yes: not a real place" if study.synthetic else "no"}
     if plan.angle:
         _write_runout(folder / "reach.tif", plan, tags | {"ANGLE_OF_REACH": f"{plan.angle:g}"})
     if plan.grid:
         _write_classes(folder / "classes.gpkg", plan, tags)
-    if plan.grid and plan.exposure:
-        tables["exposure"] = _write_exposure(folder / "exposure.gpkg", plan, tags)
-    if plan.districts:
-        tables["districts"] = by_district(plan)
-    write_sheet(folder / "map.pdf", plan, title, notes)
+    for name, rated in plan.rated.items():
+        own, shapes, crs = read_polygons(study.context.exposure[name])
+        write_polygons(
+            folder / "exposure.gpkg", beside(own, rated), shapes, crs, _free(name), **tags
+        )
+    if plan.exposed:
+        tables["exposure"] = pd.concat(plan.exposed, names=["layer"])
+    if briefing.priorities:
+        path, tags["VERDICT"] = folder / "priorities.gpkg", wording.grade(briefing.verdict)
+        rows = {name: table.drop(columns=UNWRITTEN) for name, table in briefing.priorities.items()}
+        for name, table in briefing.priorities.items():
+            write_polygons(
+                path, rows[name], table["shape"].to_numpy(), study.crs, _free(name), **tags
+            )
+        tables["priorities"] = pd.concat(rows, names=["layer"]).droplevel(1)
+    if briefing.districts is not None:
+        tables["districts"] = briefing.districts
+    write_sheet(folder / "map.pdf", briefing)
     return tables
 
 
@@ -91,14 +106,7 @@ def _write_classes(path: Path, plan: Plan, tags: dict[str, str]) -> None:
         frame.to_file(path, layer="classes", append=path.exists(), metadata=tags, use_arrow=True)
 
 
-def _write_exposure(path: Path, plan: Plan, tags: dict[str, str]) -> pd.DataFrame:
-    tables = {}
-    for name, places in plan.exposure.items():
-        found, count = plan.lying[name], len(places.shapes)
-        own, shapes, crs = read_polygons(plan.study.context.exposure[name])
-        # A GeoPackage keeps some beginnings for its own tables.
-        is_free = name[0].isalnum() and not name.lower().startswith(("gpkg", "rtree", "sqlite"))
-        table = beside(own, by_feature(plan, found, count))
-        write_polygons(path, table, shapes, crs, name if is_free else f"layer {name}", **tags)
-        tables[name] = by_class(plan, found, count)
-    return pd.concat(tables, names=["layer"])
+def _free(name: str) -> str:
+    """Return a layer's name in a GeoPackage, which keeps some beginnings for its own tables."""
+    is_free = name[0].isalnum() and not name.lower().startswith(("gpkg", "rtree", "sqlite"))
+    return name if is_free else f"layer {name}"

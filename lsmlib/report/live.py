@@ -3,63 +3,113 @@
 import base64
 import json
 import zlib
-from html import escape
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import shapely
+from markupsafe import Markup
 from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 
+from lsmlib.core.language import Text, listed, number, paragraph, share
 from lsmlib.core.study import MAPPED
 from lsmlib.factors.shapes import simple_parts
-from lsmlib.maps.plan import CLASS, DOUBTFUL, DOUBTS, RUNOUT, Plan
-from lsmlib.report.sheet import BLUE, BORDER, GREY, INKS, paths_of
+from lsmlib.maps.plan import CLASS, DOUBTFUL, DOUBTS, RUNOUT, Plan, by_district
+from lsmlib.report import places, wording
+from lsmlib.report.page import filled
+from lsmlib.report.plan_map import BLUE, BORDER, GREY, INKS, SLIDE, Ranks, strokes
 from lsmlib.report.style import Canvas, lonlat_mesh, shading_depth
 from lsmlib.studies.context import Places
 
 # A browser holds this many cells. Of a larger map it gets every second or third row and column.
-MOST_CELLS, MOST_FEATURES, MOST_VERTICES = 30_000_000, 100_000, 1_500_000
+MOST_CELLS, MOST_FEATURES, MOST_VERTICES = 30_000_000, 500_000, 1_500_000
 _PIXELS = 2_000_000
+# Further marks in a feature's code: its reach is unknown; it is a line; it is a dot.
+_UNKNOWN, _LINE, _DOT = 4096, 8192, 16384
+_WORDS = {
+    "class": Text("Class: {name}."),
+    "highest": Text("Highest class: {name}."),
+    "unmapped": Text("Not mapped."),
+    "within": places.WITHIN,
+    "beyond": places.BEYOND,
+    "unknown": places.UNKNOWN,
+    "trusted": Text("No doubt is marked here."),
+    "rank": Text("Rank {rank} in the order for visits."),
+    "nearest": Text("Only points are rated. The nearest, row {row}, is {distance} away."),
+    "namesake": Text("Match {n} of {count}: search again for the next."),
+    "outside": Text("That place is outside the map."),
+    "nothing": Text(
+        "Nothing of that name is rated here, so its danger is unknown. Type a name on the map, or "
+        "two numbers such as 34.61, 73.42."
+    ),
+    "thinned": Text("The map is drawn with less detail here than in {file}.", file="classes.gpkg"),
+    "synthetic": Text("This study is SYNTHETIC: it is not a real place."),
+    "reach": wording.REACHED,
+    "doubt": wording.DOUBTED,
+    "relief": wording.RELIEF,
+    "blank": wording.NOT_MAPPED,
+    "space": paragraph("", ""),
+}
 
 
-def live_map(plan: Plan) -> str:
-    """Return the map as a frame for another page."""
+def live_map(plan: Plan, ranks: Ranks | None = None, districts: pd.DataFrame | None = None) -> str:
+    """Return the map as a page, for a frame in another."""
     study, canvas = plan.study, Canvas.of(plan.study, 600)
     data = _cells(plan, canvas) if plan.grid else _points(plan, canvas)
-    origin = np.array(canvas.bounds[:2]).round()
+    origin, language = np.array(canvas.bounds[:2]).round(), study.context.language
     _, _, lon, lat = lonlat_mesh(study.crs, data["bounds"])
-    named = [("districts", plan.in_view(plan.districts), BORDER)] if plan.districts else []
-    named += [(n, p, INKS[k // 2 % len(INKS)]) for k, (n, p) in enumerate(plan.shown.items())]
-    slides = Places(shapely.points(study.landslide_places()), np.full(len(study.landslides), ""))
-    named.append(("recorded landslides", slides, "#00a5d6"))
+
+    def layer(name: str, shapes: NDArray, ink: str) -> dict[str, Any]:
+        if len(shapes) > MOST_FEATURES:
+            name = Text("{layer} (the first {count})", layer=name, count=MOST_FEATURES)
+        parts, owners = simple_parts(shapes[:MOST_FEATURES])
+        dots = shapely.get_coordinates(parts[shapely.get_dimensions(parts) == 0])
+        long = shapely.get_num_coordinates(parts) > 12
+        parts[long] = shapely.simplify(parts[long], np.ptp(data["bounds"][::2]) / 20_000)
+        lines, part = strokes(parts)
+        drawn = {"dots": _packed(dots - origin, "<f4"), "lines": _packed(lines - origin, "<f4")}
+        return {"name": language(name), "ink": ink, "owners": _packed(owners[part], "<u4"), **drawn}
+
+    layers = []
+    for ink, (name, own) in zip(INKS, plan.shown.items(), strict=False):
+        answers = _features(plan, name, own, (ranks or {}).get(name), origin)
+        layers.append(layer(wording.layer_name(name), own.shapes, ink) | answers)
+    if plan.districts:
+        table = by_district(plan) if districts is None else districts
+        own = plan.in_view(plan.districts)
+        answers = {"figures": [language(_figures(plan, table.loc[name])) for name in own.names]}
+        layers.append(layer(wording.DISTRICTS, own.shapes, BORDER) | answers | _names(own, origin))
+    layers.append(layer(wording.SLIDES, shapely.points(study.landslide_places()), SLIDE))
+    marks = {"class": CLASS, "reach": RUNOUT * bool(plan.angle), "doubt": DOUBTFUL}
+    names, doubts = (
+        map(language, wording.class_names(plan)[1:]),
+        range(0, DOUBTFUL + 1, min(DOUBTS)),
+    )
     data |= {
         "view": list(map(float, canvas.bounds)),
         "origin": origin.tolist(),
         "lon": lon.round(7).tolist(),
         "lat": lat.round(7).tolist(),
-        "classes": list(zip(plan.classes.names, map(to_hex, plan.classes.colours), strict=True)),
-        "marks": {"class": CLASS, "reach": RUNOUT * bool(plan.angle), "doubt": DOUBTFUL},
+        "classes": list(zip(names, map(to_hex, plan.classes.colours), strict=True)),
+        "marks": marks | {"unknown": _UNKNOWN, "line": _LINE, "dot": _DOT},
         "inks": {"reach": BLUE, "doubt": GREY},
         "depth": shading_depth(plan.classes.colours),
         "firstHigh": plan.first_high,
-        "doubts": DOUBTS,
+        "doubts": {each: language(places.doubted(each)) for each in doubts[1:]},
         "synthetic": study.synthetic,
-        "layers": [_layer(*each, origin, np.ptp(data["bounds"][::2]) / 20_000) for each in named],
+        "words": {key: language(text) for key, text in _WORDS.items()},
+        "layers": layers,
     }
     # Inside a script, only "<" can end the element.
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    page, script = (
-        files(__package__).joinpath(f"live.{e}").read_text("utf-8") for e in ("html", "js")
-    )
-    page += f"<script>const DATA = {text};\n{script}</script>"
-    style = "width:100%;height:680px;border:0;background:white"
-    return f'<iframe title="Live map" style="{style}" srcdoc="{escape(page)}"></iframe>'
+    script = files(__package__).joinpath("live.js").read_text("utf-8")
+    return filled("live.html", language, script=Markup(f"const DATA = {text};\n{script}"))
 
 
 def _packed(values: NDArray, kind: str) -> str:
-    return base64.b64encode(zlib.compress(np.ascontiguousarray(values, kind).data, 3)).decode()
+    return base64.b64encode(zlib.compress(np.ascontiguousarray(values, kind).tobytes(), 2)).decode()
 
 
 def _cells(plan: Plan, canvas: Canvas) -> dict[str, Any]:
@@ -102,24 +152,57 @@ def _points(plan: Plan, canvas: Canvas) -> dict[str, Any]:
         "bounds": list(map(float, canvas.bounds)),
         "codes": _packed(plan.codes.take(shown), "<u2"),
         "rows": _packed(canvas.points[shown] - np.array(canvas.bounds[:2]).round(), "<f4"),
+        "numbers": _packed(shown + 1, "<u4"),
     }
 
 
-def _layer(
-    name: str, places: Places, ink: str, origin: NDArray, tolerance: float
+def _names(own: Places, origin: NDArray) -> dict[str, Any]:
+    spots = shapely.get_coordinates(shapely.point_on_surface(own.shapes)) - origin
+    return {"names": own.names.tolist() if own.names.any() else [], "spots": _packed(spots, "<f8")}
+
+
+def _features(
+    plan: Plan, name: str, own: Places, ranks: pd.DataFrame | None, origin: NDArray
 ) -> dict[str, Any]:
-    """Return a layer's dots, its lines with NaN between them, and its names with their places."""
-    shapes, names = places.shapes[:MOST_FEATURES], places.names[:MOST_FEATURES]
-    parts, _ = simple_parts(shapes)
-    dots = shapely.get_coordinates(parts[shapely.get_dimensions(parts) == 0])
-    paths = paths_of(shapely.simplify(parts, tolerance))
-    lines = np.vstack([np.empty((0, 2)), *(row for path in paths for row in (path, [np.nan] * 2))])
-    known = (names != "") & ~shapely.is_empty(shapes)
-    spots = shapely.get_coordinates(shapely.point_on_surface(shapes[known])).round(1)
-    return {
-        "name": name + f" (the first {MOST_FEATURES:,})" * (len(places.shapes) > MOST_FEATURES),
-        "ink": ink,
-        "dots": _packed(dots - origin, "<f4"),
-        "lines": _packed(lines - origin, "<f4"),
-        "names": [[text, *spot] for text, spot in zip(names[known], spots.tolist(), strict=True)],
-    }
+    """Return the name, place, code and rank of each feature that is drawn, the first rank first."""
+    count, kinds = len(own.shapes), shapely.get_dimensions(own.shapes)
+    shapes, rank = own.shapes.copy(), np.zeros(count, int)
+    codes = (_LINE * (kinds == 1) + _DOT * (kinds == 0)).astype(np.uint16)
+    if (rated := plan.rated.get(name)) is not None:
+        codes |= rated["class"].to_numpy(np.uint16)
+        if plan.angle:
+            codes |= (rated["within_reach"] * RUNOUT).to_numpy(np.uint16, na_value=_UNKNOWN)
+    if ranks is not None:
+        np.bitwise_or.at(codes, ranks["feature"].to_numpy(int) - 1, ranks["doubt"].to_numpy())
+        first = ranks.dropna(subset="rank").drop_duplicates("feature")
+        feature = first["feature"].to_numpy(int) - 1
+        rank[feature], is_line = first["rank"], kinds[feature] == 1
+        shapes[feature[is_line]] = shapely.points(first[["x", "y"]].to_numpy(float)[is_line])
+    kept = np.flatnonzero(~shapely.is_empty(own.shapes[:MOST_FEATURES]))
+    kept = kept[np.argsort(np.where(rank[kept], rank[kept], np.inf), kind="stable")]
+    found = {"codes": _packed(codes[kept], "<u2"), "ranks": _packed(rank[kept], "<u4")}
+    return found | _names(Places(shapes[kept], own.names[kept]), origin)
+
+
+def _figures(plan: Plan, row: pd.Series) -> str:
+    """Give a district's row of `by_district` in words."""
+    if row["barely on the map"]:
+        return Text("This district is barely on the map, so its danger is unknown.")
+    said = [
+        Text(
+            "{share} of what is mapped of this district is rated {high}.",
+            share=share(row["share in high classes"]),
+            high=wording.high_names(plan),
+        )
+    ]
+    if pd.notna(row["rank"]):
+        said.append(Text("Rank {rank} among the districts.", rank=number(row["rank"])))
+    if pd.notna(row["landslides"]):
+        said.append(Text("Recorded landslides: {count}.", count=number(row["landslides"])))
+    counts = {name: row.get(f"{name}: features within reach") for name in list(plan.exposure)[:4]}
+    within = [
+        Text("{layer} ({count})", layer=wording.layer_name(name), count=number(count))
+        for name, count in counts.items()
+        if pd.notna(count)
+    ]
+    return paragraph(*said, *within[:1] and [Text("Within reach: {names}.", names=listed(within))])

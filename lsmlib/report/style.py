@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, Self, TypeVar
 import numpy as np
 import shapely
 from cycler import cycler
-from matplotlib import font_manager, rc_context
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LightSource
@@ -26,14 +26,11 @@ from lsmlib.core.factor import Factor
 from lsmlib.core.study import MAPPED, OUTSIDE, Study
 from lsmlib.core.units import Polygons
 from lsmlib.io.crs import LONLAT, between
+from lsmlib.report.fonts import usual_fonts
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 WIDTH = 7.5
-CHINESE_FONTS = (
-    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "Microsoft YaHei", "SimHei"),
-    *("PingFang SC", "Hiragino Sans GB", "Arial Unicode MS", "WenQuanYi Zen Hei"),
-)
 _ACRONYMS = ("twi", "spi", "sti", "tpi", "tri", "ndvi", "ndwi", "dem", "pga")
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -41,9 +38,8 @@ R = TypeVar("R")
 
 @cache
 def _settings() -> dict[Any, Any]:
-    installed = set(font_manager.get_font_names())
     return {
-        "font.family": ["DejaVu Sans", *(name for name in CHINESE_FONTS if name in installed)],
+        "font.family": usual_fonts(),
         "font.size": 9,
         "text.parse_math": False,
         "axes.prop_cycle": cycler(color=COLOURS),
@@ -272,7 +268,7 @@ class Canvas:
         key = Patch(facecolor="none", hatch=HATCH, label="not surveyed: extrapolated")
         return [] if self.surveyed is None else [key]
 
-    def frame(self, axes: Axes, ticks: bool = True) -> None:
+    def frame(self, axes: Axes, ticks: bool = True, mark: str = "SYNTHETIC") -> None:
         """Set the map's limits, and add its coordinates, scale bar and north."""
         west, south, east, north = self.bounds
         axes.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], aspect=1)
@@ -291,7 +287,7 @@ class Canvas:
         axes.text(0.04, 0.055, size, fontsize=7.5, va="bottom", **over)
         axes.text(0.98, 0.98, "▲\nN", fontsize=7.5, ha="right", va="top", linespacing=0.9, **over)
         if self.synthetic:
-            axes.text(0.02, 0.98, "SYNTHETIC", fontsize=7.5, va="top", weight="bold", **over)
+            axes.text(0.02, 0.98, mark, fontsize=7.5, va="top", weight="bold", **over)
 
 
 def lonlat_mesh(crs: CRS, bounds: Sequence[float], count: int = 33) -> tuple[NDArray, ...]:

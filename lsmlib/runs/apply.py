@@ -1,6 +1,8 @@
 """``lsmlib apply``: a run's model and class limits on another area, or on a scenario."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from pyproj import CRS
 from lsmlib.catalog import study_file
 from lsmlib.core.errors import InputError, suggestion
 from lsmlib.core.factor import Factor
-from lsmlib.core.percent import percent
+from lsmlib.core.language import Number, Text, paragraph, share
 from lsmlib.core.study import MAPPED, Study
 from lsmlib.factors.reach import DEFAULT_ANGLE
 from lsmlib.io.columns import class_key
@@ -23,10 +25,12 @@ from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.plan import Plan
 from lsmlib.maps.surface import Surface, predict_maps, surface_of
 from lsmlib.maps.trust import applicability_of
+from lsmlib.maps.verdict import Verdict
 from lsmlib.report import wording
 from lsmlib.report.briefing import Briefing
 from lsmlib.report.display import listing
 from lsmlib.report.map_plots import plot_classes, plot_surfaces
+from lsmlib.report.record import angle
 from lsmlib.runs.judging import add_score, landslides_seen, unfair_scoring
 from lsmlib.runs.publish import check_folder
 from lsmlib.runs.result import Result
@@ -45,6 +49,8 @@ from lsmlib.studies.target import load_target
 
 # Slope and curvature change with the cells' size. Within this share, they hardly do.
 CELL_TOLERANCE = 0.05
+REMADE = Text("The first map's method could not be repeated exactly, so classes may differ.")
+COARSE = Text("The heights here are known in less detail, so slopes may be rated too low.")
 
 
 def study_for(record: Record, study: str | Path) -> Study:
@@ -165,11 +171,9 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Result:
         area = _with_runs_angle(area, record)
     check_folder(out, "apply", area, [folder / SETTINGS])
     run = restore_run(folder, record)
+    result = Result(area, command="apply")
     surface = predict_maps({record.name: run.model}, area)[record.name]
-    classes, result = (
-        ClassMap(surface, np.array(record.class_breaks)),
-        Result(area, command="apply"),
-    )
+    classes = ClassMap(surface, np.array(record.class_breaks))
     result.metrics |= {"mapped_model": record.name, "class_breaks": record.class_breaks}
     result.say(
         *wording.synthetic(area),
@@ -179,18 +183,21 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Result:
     scenario = _scenario(run, surface, before) if before else []
     result.metrics["scenario"] = bool(scenario)
     upsampled = [note for note in area.notes if UPSAMPLED in note]
-    result.say(*(warnings := [*scenario, *run.notes, *upsampled]))
+    result.say(*scenario, *run.notes, *upsampled)
+    warnings = [*scenario, *[REMADE] * bool(run.notes), *[COARSE] * bool(upsampled)]
     name = "Scenario: " * bool(scenario) + area.name
     result.figure(plot_classes({name: classes}), "map", "Classes, with the run's own limits.")
     surfaces, unlike = _applicability(result, run, area)
     if before:
         surfaces |= _change(result, classes, ClassMap(before, classes.breaks))
-    score = _score(result, classes, run)
+    verdict = _score(result, classes, run)
+    if verdict.grade == "untested" and before and not (scenario or run.notes):
+        verdict = _runs_verdict(folder)
     result.account()
-    plan, model = Plan(classes, surfaces), f"the model {record.name}, fitted on {record.study}"
-    result.say(*wording.runout(plan))
-    title = "Scenario. " * bool(scenario) + wording.title(area)
-    briefing = Briefing(area, title, model, score, plan=plan, warnings=[*warnings, unlike])
+    plan, title = Plan(classes, surfaces), wording.title(area)
+    result.say(*wording.runout(plan), *angle(plan), wording.grade(verdict))
+    title = Text("Scenario. {title}", title=title) if scenario else title
+    briefing = Briefing(plan, title, verdict, warnings=[*warnings, unlike])
     given = {"run": folder, "study": str(study), "training": record.training_sha256}
     result.publish(out, briefing, given)
     return result
@@ -215,8 +222,11 @@ def _scenario(run: StoredRun, now: Surface, before: Surface) -> list[str]:
     # A model that is not quite the run's moves the index by itself.
     if not moves or (run.notes and not changed):
         return []
-    layers = f" What differs from the run's study: {listing(changed)}." * bool(changed)
-    return [f"This is a SCENARIO with changed layers, and no map of the ground as it is.{layers}"]
+    said = [Text("This is a SCENARIO with changed data, and no map of the ground as it is.")]
+    if changed:
+        names = wording.some(list(wording.subjects(study, changed)), 6)
+        said.append(Text("What was changed: {names}.", names=names))
+    return [paragraph(*said)]
 
 
 def _applicability(result: Result, run: StoredRun, area: Study) -> tuple[dict[str, Surface], str]:
@@ -225,16 +235,21 @@ def _applicability(result: Result, run: StoredRun, area: Study) -> tuple[dict[st
     surfaces = applicability.maps(replace(area, surveyed=None))
     inside = surfaces["applicability"]
     result.metrics["share_not_applicable"] = outside = round(float(1 - inside.values().mean()), 6)
-    text = f"{outside:.1%} of the map is unlike the training data: no score holds there."
+    text: str = Text(
+        "{share} of the map is unlike the ground that its method learnt from: no test holds there.",
+        share=Number(f"{outside:.1%}"),
+    )
+    result.say(text)
     if outside >= 0.01:
         step = max(1, int(outside * area.cells) // 2000)
         parts = (area.mapped_cells(window) for window in area.windows())
         cells = np.concatenate([part[inside.layer.take(part) == 0][::step] for part in parts])
         causes = applicability.causes(area.table(cells))
         causes = causes[causes >= min(0.1, causes.max())]
-        named = listing(f"{name} (on {percent(share)} of it)" for name, share in causes.items())
-        text += f" That ground differs most in {named}."
-    result.say(text)
+        named = listing(f"{name} (on {share(part)} of it)" for name, part in causes.items())
+        result.say(f"That ground differs most in {named}.")
+        names = wording.some(wording.subjects(area, list(causes.index)), 4)
+        text = paragraph(text, Text("That ground differs most in {names}.", names=names))
     chart = plot_surfaces({"applicability": inside})
     result.figure(chart, "applicability", "Where the ground is like the model's training data.")
     return surfaces, text
@@ -281,15 +296,15 @@ def _change(result: Result, classes: ClassMap, before: ClassMap) -> dict[str, Su
     return surfaces
 
 
-def _score(result: Result, classes: ClassMap, run: StoredRun) -> str:
-    """Score the map if its landslides allow that, and return what its sheet says of it."""
+def _score(result: Result, classes: ClassMap, run: StoredRun) -> Verdict:
+    """Score the map if its landslides allow that. Those that trained it earn it no good word."""
     study = classes.surface.study
     if reasons := unfair_scoring(study):
         result.say("The map is not scored here.", *reasons)
         sizes = {"cells": classes.cells.sum(axis=0), "share": classes.area.sum(axis=0)}
         table = pd.DataFrame(sizes, classes.names).eval("share = share / share.sum()")
         result.table(table, "classes", "The size of each class")
-        return " ".join(["It is not scored here.", *reasons[:1]])
+        return Verdict()
     record, places = run.record, positions(run.samples.landslides.X)
     seen = landslides_seen(study, places, CRS(record.crs), record.cell_size or 0)
     result.metrics["landslides_seen_in_training"] = seen
@@ -298,4 +313,12 @@ def _score(result: Result, classes: ClassMap, run: StoredRun) -> str:
         "others in the same places. Those that trained it flatter its score."
     ] * bool(seen)
     result.say(*bias)
-    return " ".join([add_score(result, classes, draw_samples(study)), *bias])
+    verdict = add_score(result, classes, draw_samples(study))
+    return Verdict() if seen and verdict.grade != "poor" else verdict
+
+
+def _runs_verdict(folder: Path) -> Verdict:
+    """Return the verdict on a run's own map. ``model/`` may have come alone."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return Verdict.read(json.loads((folder / "metrics.json").read_bytes())["verdict"])
+    return Verdict()

@@ -25,7 +25,7 @@ from lsmlib.catalog import study_file
 from lsmlib.core.chapters import CHAPTER_NAMES
 from lsmlib.core.errors import KILLED, InputError
 from lsmlib.core.folders import default_folder
-from lsmlib.report.briefing import report_html
+from lsmlib.report.page import report_html
 from lsmlib.runs.parameters import check_parameters, for_papermill, notebook_calls, notebook_of
 from lsmlib.runs.publish import check_folder, publishing, shown_names
 from lsmlib.runs.result import without_folders

@@ -15,10 +15,11 @@ from lsmlib.io.crs import between
 from lsmlib.learn.samples import Samples
 from lsmlib.learn.scores import Curve, area_table, ranking_curve
 from lsmlib.learn.splits import spatial_blocks
-from lsmlib.learn.validation import slope_factor
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface, surface_of
+from lsmlib.maps.verdict import Verdict, moved, steepness
 from lsmlib.report.charts import plot_curves
+from lsmlib.report.record import against_slope
 from lsmlib.runs.result import Result
 from lsmlib.statistics.ranking import Estimate, areas_without, block_estimate
 from lsmlib.studies.build import UNFAIR
@@ -39,8 +40,7 @@ def judge(surface: Surface, samples: Samples) -> dict[str, Curve]:
         "ROC": ranking_curve(index[samples.y == 1], others),
         "Prediction rate": surface.rate_curve(samples),
     }
-    blocks = spatial_blocks(samples.X, samples.y, BLOCKS, np.random.default_rng(0))
-    rough = block_estimate([areas_without(samples.y, index, blocks)], 1)
+    rough = block_estimate([_jackknifed(surface, samples)], 1)
     reach = rough.high - rough.value
 
     def with_interval(curve: Curve) -> Curve:
@@ -49,6 +49,11 @@ def judge(surface: Surface, samples: Samples) -> dict[str, Curve]:
         return Curve(curve.others, curve.landslides, estimate)
 
     return {name: with_interval(curve) for name, curve in curves.items()}
+
+
+def _jackknifed(surface: Surface, samples: Samples) -> NDArray:
+    blocks = spatial_blocks(samples.X, samples.y, BLOCKS, np.random.default_rng(0))
+    return areas_without(samples.y, surface.at(samples), blocks)
 
 
 def unfair_scoring(study: Study) -> list[str]:
@@ -100,27 +105,31 @@ def _free_values(surface: Surface, study: Study) -> np.ndarray:
 
 def add_score(
     result: Result, classes: ClassMap, samples: Samples, names: list[str] | None = None
-) -> str:
-    """Score a map on the study's landslides, with slope alone beside it. Return the sentence."""
+) -> Verdict:
+    """Score a map on the study's landslides, with slope alone beside it."""
     study, maps = classes.surface.study, {"the map": classes.surface}
-    if slope := slope_factor(study):
-        maps["slope alone"] = surface_of(study, slope, study.layers[slope].__getitem__)
+    if slope := steepness(study):
+        maps["slope alone"] = surface_of(study, "slope", slope.__getitem__)
     found = {name: judge(surface, samples) for name, surface in maps.items()}
     curves = {kind: {name: found[name][kind] for name in maps} for kind in found["the map"]}
     roc = {name: curve.area for name, curve in curves["ROC"].items()}
     result.metrics |= _scores(roc["the map"], "auc")
     result.metrics |= _scores(curves["Prediction rate"]["the map"].area, "auc_prediction_rate")
-    result.say(said := _reading(roc["the map"], len(study.landslides)))
+    result.say(_reading(roc["the map"], len(study.landslides)))
+    verdict = Verdict.of(roc["the map"], None, None)
     if slope:
         result.metrics |= _scores(roc["slope alone"], "auc_slope_alone")
-        result.say(f"Slope alone scores {roc['slope alone'].value:.2f}.")
+        own, other = (_jackknifed(surface, samples) for surface in maps.values())
+        lead, gap = block_estimate([own - other], 1), roc["the map"][0] - roc["slope alone"][0]
+        verdict = Verdict.of(roc["the map"], roc["slope alone"].value, moved(lead, gap))
+        result.say(*against_slope(verdict))
     caption = "The share of landslides against that of other ground (left), and of the area."
     result.figure(plot_curves(curves, "Share of the ground"), "curves", caption)
     areas = pd.concat({kind: area_table(each) for kind, each in curves.items()})
     result.table(areas[["AUC", "low", "high"]], "scores", "Areas, with their 95% intervals")
     table = classes.table(samples).drop(columns="SCAI")
     result.table(table.set_axis(names or table.index), "classes", "Landslides by class")
-    return said
+    return verdict
 
 
 def _scores(area: Estimate, key: str) -> dict[str, Any]:

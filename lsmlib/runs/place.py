@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from lsmlib.core.errors import InputError
 from lsmlib.core.factor import Factor
 from lsmlib.core.study import MAPPED, Study
-from lsmlib.io.crs import LONLAT, between
+from lsmlib.io.crs import LONLAT, between, in_degrees
 from lsmlib.io.files import offline
 from lsmlib.learn.class_weights import COMPASS
 from lsmlib.learn.explain import shap_values, typical_rows
@@ -137,7 +137,7 @@ def _degrees(text: str) -> tuple[float, float]:
 
 def _cell_at(study: Study, lat: float, lon: float) -> tuple[np.ndarray, str]:
     """Return the mapped unit at a place, or a table's nearest row, and the words for it."""
-    name = f"{abs(lat):.5f}°{'NS'[lat < 0]}, {abs(lon):.5f}°{'EW'[lon < 0]}"
+    name = in_degrees(lat, lon, 5)
     place = np.nan_to_num([between(LONLAT, study.crs).transform(lon, lat)], posinf=1e12)
     west, south, east, north = study.frame()
     cell, where = study.units.locate(place), f"The ground at {name}"

@@ -24,10 +24,12 @@ _RECORDS = "metrics.json provenance.json tables/ledger.csv"
 _SCORES = "report.html tables/scores.csv tables/classes.csv figures/curves.png"
 _MAPS = """susceptibility.tif susceptibility.gpkg classes.tif classes.tif.aux.xml classes.gpkg
     applicability.tif dissimilarity.tif extrapolated.tif reach.tif exposure.gpkg map.pdf
-    tables/exposure.csv tables/districts.csv tables/class_summary.csv figures/plan.png"""
+    tables/exposure.csv tables/districts.csv tables/class_summary.csv figures/plan.png
+    priorities.gpkg tables/priorities.csv"""
 _RUN = f"""{_MAPS} model/model.json model/training.npz model/fitted.npz
     tables/caught.csv figures/study.png figures/factors.png
     figures/map_by_landslides.png tables/factor_profiles.csv"""
+_OF_EXPOSURE = "exposure.gpkg", "tables/exposure.csv", "priorities.gpkg", "tables/priorities.csv"
 _NAMES = {
     "score": _SCORES,
     "apply": f"""{_SCORES} {_MAPS} change.tif class_change.tif tables/change.csv figures/map.png
@@ -121,8 +123,7 @@ def needed_names(command: str, study: Study) -> list[str]:
     names += shown_names(notebook_of(command)) if command in CHAPTER_NAMES else []
     needless = {
         "susceptibility.gpkg": study.grid,
-        "exposure.gpkg": not study.context.exposure,
-        "tables/exposure.csv": not study.context.exposure,
+        **dict.fromkeys(_OF_EXPOSURE, not study.context.exposure),
         "tables/districts.csv": not study.context.districts,
     }
     return [name for name in names if not needless.get(name)]

@@ -18,9 +18,11 @@ from lsmlib.core.cache import source_hash
 from lsmlib.core.folders import study_id
 from lsmlib.core.study import Study
 from lsmlib.maps.files import write_maps
-from lsmlib.report import display, wording
-from lsmlib.report.briefing import Briefing, report_page
+from lsmlib.report import display
+from lsmlib.report.briefing import Briefing
+from lsmlib.report.fonts import require_fonts
 from lsmlib.report.handover import write_plan
+from lsmlib.report.page import report_page
 from lsmlib.report.style import for_print
 from lsmlib.runs.publish import publishing
 from lsmlib.studies.check import ledger_table
@@ -123,6 +125,7 @@ class Result:
     """
 
     def __init__(self, study: Study, **metrics: Any) -> None:
+        require_fonts(study.context.language)
         self.study, self.sentences = study, list[str]()
         self.tables: dict[str, pd.DataFrame] = {}
         self.files: dict[str, bytes] = {}
@@ -186,20 +189,18 @@ class Result:
         Return the planner's part of the report, and the names in the folder. A notebook is itself
         the rest of its report, so whoever executes it writes that.
         """
-        study, plan, tables = briefing.study, briefing.plan, {}
+        plan, study, tables = briefing.plan, briefing.plan.study, {}
+        self.metrics["verdict"] = briefing.verdict.record()
         with publishing(folder) as staging:
-            if plan:
+            if not plan.given:
                 write_maps(staging, plan.classes, plan.surfaces)
-                notes = wording.sheet_notes(plan, briefing.method, briefing.day, briefing.score)
-                tables = write_plan(staging, plan, briefing.title, [*briefing.warnings, *notes])
-                tables["class_summary"] = briefing.summary
+                tables = write_plan(staging, briefing)
                 self.files["figures/plan.png"] = briefing.picture
-            part = briefing.html(tables)
+            part = briefing.html()
             if self._html:
-                record = [
-                    html for html in self._html if html[3:-4] not in part
-                ]  # Each is said once.
-                self.files["report.html"] = report_page(briefing.title, [part], record).encode()
+                first = briefing.for_the_checker()
+                record = [first, *(html for html in self._html if html[3:-4] not in first)]
+                self.files["report.html"] = report_page(briefing.page, part, record).encode()
             self.files |= {f"tables/{name}.csv": display.csv_of(t) for name, t in tables.items()}
             for name, content in self.files.items():
                 (staging / name).parent.mkdir(exist_ok=True)

@@ -19,7 +19,8 @@ from lsmlib.maps.levels import ClassMap, caught_in_folds, classes_by_landslides
 from lsmlib.maps.plan import Plan
 from lsmlib.maps.surface import Surface
 from lsmlib.maps.trust import applicability_of
-from lsmlib.report import display, wording
+from lsmlib.maps.verdict import verdict_in_folds
+from lsmlib.report import display, record, wording
 from lsmlib.report.briefing import Briefing
 from lsmlib.report.display import (
     extrapolation_statement,
@@ -119,7 +120,7 @@ class Run(Result):
 
         ``found`` has the factors that it kept, or the leading factor of each zone.
         """
-        self.say(*wording.against_the_truth(surface, found))
+        self.say(*record.against_the_truth(surface, found))
 
     def recut(self, classes: ClassMap, spatial: Validation) -> ClassMap:
         """Return the classes by ``landslide_shares``, and show them; without those, as they are."""
@@ -208,7 +209,9 @@ class Run(Result):
                 self.skip("the model for `lsmlib apply`", str(error))
 
         part, written = self.publish(self.folder, briefing, self.parameters, store)
-        display.show_briefing(part, skill_statement(*result.map_skill(metrics)))
+        display.show_briefing(part, wording.grade(briefing.verdict), briefing.page)
+        score = skill_statement(*result.map_skill(metrics))
+        display.show_briefing(briefing.for_the_checker(), score, {})
         shown = [name for name in written if not name.endswith((".qml", ".xml"))]
         say(f"The output folder now holds {listing(shown)}.")
 
@@ -240,18 +243,17 @@ class Run(Result):
         checks = pd.Series(
             usual_checks(classes, spatial, list(given)).to_dict() | given, dtype=float
         )
-        skill = result.map_skill(self.metrics)
-        return Briefing(
-            surface.study,
-            wording.title(surface.study),
-            wording.method(self.chapter, surface.name),
-            wording.quality(skill, checks),
-            wording.advice(skill),
-            [
-                *wording.beaten(stronger(classes, spatial)),
-                *wording.disagreement(agreement(classes, spatial)),
-            ],
-            Plan(classes, surfaces),
-            spatial,
-            cautions=cautions,
-        )
+        value, low, high = skill = result.map_skill(self.metrics)
+        name, better = procedure_of(classes, spatial), stronger(classes, spatial)
+        verdict = verdict_in_folds(surface.study, spatial, name, Estimate(value, 0, low, high))
+        alike = agreement(classes, spatial)
+        points = [
+            f"The map was made with {record.method(self.chapter, surface.name)}.",
+            record.quality(skill, checks),
+            *record.against_slope(verdict),
+            *record.beaten(better),
+            *record.disagreement(alike),
+        ]
+        cautions = [*wording.rivals(better, alike), *cautions]
+        title = wording.title(surface.study)
+        return Briefing(Plan(classes, surfaces), title, verdict, points, spatial, (), cautions)

@@ -11,12 +11,14 @@ import numpy as np
 
 from lsmlib.catalog import study_file
 from lsmlib.core.errors import InputError
+from lsmlib.core.language import Text
 from lsmlib.core.study import MAPPED, Study, account
 from lsmlib.io.entries import StudyFile
 from lsmlib.io.files import files_of, hash_files, offline
 from lsmlib.learn.samples import draw_samples
 from lsmlib.maps.files import write_raster
 from lsmlib.maps.levels import ClassMap, classes_by_share
+from lsmlib.maps.plan import Plan
 from lsmlib.maps.surface import surface_of
 from lsmlib.report import wording
 from lsmlib.report.briefing import Briefing
@@ -27,9 +29,9 @@ from lsmlib.runs.result import Result
 from lsmlib.studies.inventory import LACKS_DATA, MIN_LANDSLIDES, too_few
 from lsmlib.studies.target import MAP, load_ground, load_under_map, read_for_map
 
-OPTIMISTIC_BIAS = (
-    "Nothing was fitted here. But landslides that helped to make the map flatter it: for a fair "
-    "score, give only later or other ones."
+OPTIMISTIC_BIAS = Text(
+    "This holds only if these landslides did not help to make the map. Those that did flatter "
+    "it: for a fair test, give only later or other ones."
 )
 
 
@@ -101,13 +103,14 @@ def score_map(
     result = Result(area, command="score")
     result.metrics["cells_not_rated"] = found.left_out
     result.say(*wording.synthetic(area))
-    said = add_score(result, classes, draw_samples(area), found.classes)
-    result.say(*found.notes, OPTIMISTIC_BIAS)
+    verdict = add_score(result, classes, draw_samples(area), found.classes)
+    result.say(wording.grade(verdict), OPTIMISTIC_BIAS, *found.notes)
     result.say(*(f"Cells left out, where {why}: {n:,}." for why, n in found.left_out.items()))
     result.account()
     given = {"map": path, "study": str(study), "order": order, "blank": blank, "column": column}
-    title, method = f"{path.name} on {area.name}", "a map that was given"
-    result.publish(out, Briefing(area, title, method, said, [OPTIMISTIC_BIAS], found.notes), given)
+    title = Text("A test of the map {name}: {area}", name=path.name, area=area.name)
+    plan = Plan(classes, given=tuple(found.classes or classes.names))
+    result.publish(out, Briefing(plan, title, verdict, warnings=[OPTIMISTIC_BIAS]), given)
     return result
 
 

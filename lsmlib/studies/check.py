@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lsmlib.core.factor import Factor
+from lsmlib.core.language import Text
 from lsmlib.core.percent import percent
 from lsmlib.core.study import MAPPED, Study
 from lsmlib.studies.load import load_study
@@ -111,14 +112,20 @@ def inventory_cautions(study: Study) -> list[str]:
     """Say what is doubtful about a study's landslides."""
     places = study.landslide_places()
     count, distinct = len(places) + study.dropped.get(REPEAT, 0), len(np.unique(places, axis=0))
-    found = []
+    found: list[str] = []
     if distinct < count / 2:
         found.append(
-            f"The {count:,} landslides lie in only {distinct:,} different cells or places. Are "
-            "their coordinates rounded, or the cells too large?"
+            Text(
+                "The {count} landslides lie in only {few} different cells or places. Are their "
+                "coordinates rounded, or the cells too large?",
+                count=count,
+                few=distinct,
+            )
         )
     if distinct < 50:
         found.append(
-            f"With landslides in only {distinct} places, a map is little more than a guess."
+            Text(
+                "With landslides in only {n} places, a map is little more than a guess.", n=distinct
+            )
         )
     return found

@@ -1,5 +1,6 @@
-"""Reading a study's exposed features and its districts, and finding the angle of its runout."""
+"""Reading what a study gives for the planner, and finding the angle of its runout."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,17 +10,19 @@ import shapely
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError, Problems
+from lsmlib.core.language import Language, known_code, read_catalogue
 from lsmlib.core.study import Context, Study
 from lsmlib.io.crs import Site
 from lsmlib.io.entries import Labelled, StudyFile
 from lsmlib.io.features import Features, crs_of, place, project, read_features
+from lsmlib.io.files import read_text
 from lsmlib.io.polygons import grid_over, only_areas
 from lsmlib.io.tables import Table
 from lsmlib.io.vectors import typed
 from lsmlib.studies.outlines import read_polygons, write_polygons
 
 MAX_FEATURES = 2_000_000
-_PLACED = ".placed.gpkg"
+_PLACED, _CLASS = ".placed.gpkg", r"(very )?(low|high)|moderate|level \d+"
 _NAMES = ("name", "名称", "地名", "nombre", "nom", "nome")
 
 
@@ -49,8 +52,20 @@ def read_context(
             districts = folder / "districts.gpkg"
             _keep(_joined(features.table, found), districts, site)
             accounts |= features.account()
+    language = Language()
+    with problems.gathered():
+        language = _language(file)
     rain = file.rain.unit or file.rain.column if file.rain else ""
-    return Context(file.credit, file.reach_angle, 0, exposure, districts, rain), accounts
+    return Context(file.credit, file.reach_angle, 0, exposure, districts, rain, language), accounts
+
+
+def _language(file: StudyFile) -> Language:
+    names = {" ".join(key.lower().split()): own for key, own in file.class_names.items() if own}
+    if odd := [key for key in names if not re.fullmatch(_CLASS, key)]:
+        raise InputError(f"class_names: {odd[0]!r} is no class. Write {{very high: Red zone}}.")
+    if isinstance(given := file.language, str):
+        return Language(known_code(given) if given != "en" else given, {}, names)
+    return Language(*read_catalogue(read_text(given.path, given.encoding)[0], str(given)), names)
 
 
 def site_of(table: Study) -> Site:

@@ -16,6 +16,7 @@ from lsmlib.core.cache import cached_folder, use_if_whole
 from lsmlib.core.errors import InputError, Problems
 from lsmlib.core.factor import Factor
 from lsmlib.core.grid import Grid, Layer
+from lsmlib.core.language import Language
 from lsmlib.core.study import Context, Study
 from lsmlib.core.units import Cells, Points, Polygons
 from lsmlib.factors.store import fingerprint
@@ -24,7 +25,8 @@ from lsmlib.io.files import files_of, hash_files, offline
 from lsmlib.io.study_file import read_study_file
 
 # The only classes that a study in the cache is made of.
-_CLASSES = {cls.__name__: cls for cls in (Study, Context, Factor, Grid, Cells, Points, Polygons)}
+_KINDS = Study, Context, Language, Factor, Grid, Cells, Points, Polygons
+_CLASSES = {cls.__name__: cls for cls in _KINDS}
 _CONTAINERS = {"dict": dict, "list": list, "tuple": tuple}
 
 

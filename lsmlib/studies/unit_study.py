@@ -148,6 +148,7 @@ def unit_study(
     units, places = overlay.units, _sources(cells, shapes)
     factors, data = _factors(file, own, overlay, home := units.locate(places))
     gaps = {n: np.isnan(data[n]) & overlay.mapped for n in data if factors[n].source == "column"}
+    data |= {name: as_bearings(data[name]) for name in gaps if factors[name].kind == "circular"}
     counted = [gap for name, gap in gaps.items() if varies(data[name]) or not file.to_fit]
     mapped = overlay.mapped & ~np.any(counted, axis=0)
     lost = {OFF_UNITS: home < 0, LACKS_DATA: ~mapped[home], UNSURVEYED: ~overlay.surveyed[home]}
@@ -231,8 +232,7 @@ def _factors(
         if own and entry.kind == "column":
             with problems.gathered():
                 labels = failed if file.to_fit else None
-                factors[name], values = read_factor(own.table, name, entry, labels)
-                data[name] = as_bearings(values) if factors[name].kind == "circular" else values
+                factors[name], data[name] = read_factor(own.table, name, entry, labels)
         elif factor := cells.factors.get(name):
             factors[name], spread = factor, f"{name} spread"
             summary = overlay.summary(cells.layers[name], factor) if name in cells.layers else None

@@ -12,7 +12,8 @@ from papermill.parameterize import parameterize_notebook
 
 import lsmlib as lsm
 from lsmlib.core.chapters import chapter_class
-from lsmlib.report.display import BRIEFING, png_of, show_html
+from lsmlib.report.display import png_of, show_html
+from lsmlib.report.page import BRIEFING
 from lsmlib.studies.datasets import DATASETS, DataUnavailable, dataset_study
 
 ONE_RUN = (
@@ -87,7 +88,7 @@ def show_handover(folder: Path) -> None:
     """Show the planner's part of a run's report, and a link that holds its sheet."""
     for cell in nbformat.read(folder / "report.ipynb", 4).cells:
         for output in cell.get("outputs", []):
-            if BRIEFING in output.get("metadata", {}):
+            if output.get("metadata", {}).get(BRIEFING):
                 show_html(output.data["text/html"], output.data["text/plain"])
     sheet = base64.b64encode((folder / "map.pdf").read_bytes()).decode()
     link = (

@@ -7,7 +7,7 @@ import lsmlib
 
 # Each page, and the folders or modules whose public names it holds. The first that fits counts.
 PAGES = {
-    "notebooks": ("Notebooks and papers", "run display briefing papers chapters published"),
+    "notebooks": ("Notebooks and papers", "run display record papers chapters published"),
     "using": ("Use a run", "runs"),
     "figures": ("Draw figures", "report"),
     "studies": ("Open a study", "catalog core"),
@@ -68,10 +68,10 @@ def plain_fields(*given: Any) -> None:
 
 def plain_properties(app: Any, domain: str, kind: str, content: Any) -> None:
     """Do the same for a property, whose type ends its signature."""
-    from docutils.nodes import Text
+    from docutils import nodes
 
     if kind == "property" and "dtype[" in (hint := content.parent[0][-1]).astext():
-        hint[:] = [Text(": ndarray" + " | None" * hint.astext().endswith("None"))]
+        hint[:] = [nodes.Text(": ndarray" + " | None" * hint.astext().endswith("None"))]
 
 
 def _plain(hint: str) -> str:

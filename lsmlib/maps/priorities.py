@@ -1,0 +1,216 @@
+"""Where to go first: places by the ground at and above them, and slopes by what lies below."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import rasterio.features
+import shapely
+from numpy.typing import NDArray
+
+from lsmlib.core.units import Polygons
+from lsmlib.factors.above import STEP, ground_above
+from lsmlib.factors.shapes import simple_parts
+from lsmlib.io.crs import window_of
+from lsmlib.maps.plan import CLASS, DOUBTFUL, RUNOUT, Plan, by_feature
+
+# In metres: the longest stretch of a line, and the side of the squares that part high ground.
+STRETCH = SQUARE = 250.0
+# The highest class weighs so many times the lowest: of five, each three times the one below.
+SPAN = 81.0
+
+
+@dataclass(frozen=True, eq=False)
+class Priorities:
+    """Tables in the order of their ``rank``, with a ``shape``, and the ``x`` and ``y`` of a spot.
+
+    Attributes
+    ----------
+    places
+        By layer. A row is a ``feature``, or a ``stretch`` of one. ``source`` is the cell of high
+        ground that counts most for it, or −1, and ``spot`` is where it counts.
+    slopes
+        The high ground that is some place's chief source. A place's ``slope`` is its index here.
+    """
+
+    places: dict[str, pd.DataFrame]
+    slopes: pd.DataFrame
+
+
+def class_weights(count: int) -> NDArray:
+    """Return the weight of unmapped ground, and of each of so many classes.
+
+    >>> class_weights(5).round().tolist()
+    [0.0, 1.0, 3.0, 9.0, 27.0, 81.0]
+    """
+    return np.r_[0, SPAN ** np.linspace(0, 1, count)]
+
+
+def threat_from_above(plan: Plan, cells: NDArray) -> tuple[NDArray, NDArray]:
+    """Return `ground_above` for those of the cells that are within reach."""
+    grid, dem = plan.grid, plan.study.elevation
+    found, sources = np.zeros(len(cells)), np.full(len(cells), -1)
+    if grid and dem and plan.angle:
+        reached = (cells >= 0) & (plan.codes.take(cells) & RUNOUT > 0)
+        wanted, back = np.unique(cells[reached], return_inverse=True)
+        classes = np.concatenate([plan.codes[w].astype(np.uint8) for w in grid.windows()])
+        ground = np.load(dem.path, mmap_mode="r"), classes, class_weights(len(plan.classes.names))
+        each = ground_above(*ground, wanted, grid.cell_size, plan.angle, plan.first_high)
+        found[reached], sources[reached] = each[0][back], each[1][back]
+    return found, sources
+
+
+def rank_places(plan: Plan) -> Priorities:
+    """Rank each layer's places, and the slopes above them."""
+    places = {name: _ranked(plan, name) for name in plan.exposure}
+    slopes = _slopes(plan, places)
+    for table in (*places.values(), slopes):
+        table["district"] = _districts(plan, table)
+    return Priorities(places, slopes)
+
+
+def _ranked(plan: Plan, name: str) -> pd.DataFrame:
+    grid, given = plan.grid, plan.exposure[name]
+    assert grid
+    table, lying = _in_stretches(plan, name)
+    table["name"], shapes = given.names[table["feature"]], table["shape"].to_numpy()
+    table = table.join(by_feature(plan, lying, len(table)).drop(columns="class_name"))
+    spots, owner = _spots(shapes, max(STEP, grid.cell_size))
+    cells = grid.locate(*spots.T)
+    above, source = threat_from_above(plan, cells)
+    codes = plan.codes_at(spots)
+    each = pd.DataFrame({"x": spots[:, 0], "y": spots[:, 1], "spot": cells, "source": source})
+    each["above"], weights = above, class_weights(len(plan.classes.names))
+    worst = (each["above"] + weights[codes & CLASS]).groupby(owner).idxmax()
+    table = table.join(each.loc[worst].set_axis(worst.index))
+    table = table.fillna({"spot": -1, "source": -1, "above": 0}).astype(
+        {"spot": int, "source": int}
+    )
+    doubts = np.zeros(len(table), np.uint16)
+    np.bitwise_or.at(doubts, owner, codes & DOUBTFUL)
+    table["doubt"], table["score"] = doubts, (weights[table["class"]] + table["above"]).round(2)
+    reached = table["within_reach"].to_numpy(bool, na_value=False) if plan.angle else False
+    order = (table["score"] + 10 * SPAN * reached).where((table["class"] > 0) | reached)
+    return _by_rank(table, order)
+
+
+def _by_rank(table: pd.DataFrame, order: pd.Series) -> pd.DataFrame:
+    ranks = order.rank(method="min", ascending=False).astype("Int64")
+    return table.assign(rank=ranks).sort_values("rank", kind="stable")
+
+
+def _in_stretches(plan: Plan, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return a layer with its long lines on the map cut into stretches; and where each row lies."""
+    shapes, lying = plan.exposure[name].shapes, plan.lying[name]
+    table = pd.DataFrame({"feature": np.arange(len(shapes)), "stretch": 0, "shape": shapes})
+    is_long = (shapely.get_dimensions(shapes) == 1) & (shapely.length(shapes) > STRETCH)
+    is_long &= np.isin(table["feature"], lying["feature"][lying["value"] > 0])
+    if not is_long.any():
+        return table, lying
+    parts, part = simple_parts(shapely.line_merge(plan.clipped(shapes[is_long])))
+    pieces, line = stretches(parts, STRETCH)
+    cut = pd.DataFrame({"feature": np.flatnonzero(is_long)[part[line]], "shape": pieces})
+    cut["stretch"], own = cut.groupby("feature").cumcount() + 1, plan.lying_in(pieces)
+    whole = lying[~is_long[lying["feature"]]]
+    whole = whole.assign(feature=len(cut) + (~is_long).cumsum()[whole["feature"]] - 1)
+    return pd.concat([cut, table[~is_long]], ignore_index=True), pd.concat([own, whole])
+
+
+def stretches(lines: NDArray, longest: float) -> tuple[NDArray, NDArray]:
+    """Cut each line into the fewest equal pieces of at most ``longest``. Say whose each is.
+
+    >>> stretches(shapely.linestrings([[[0, 0], [3, 0], [3, 1]]]), 2.5)[0].tolist()
+    [<LINESTRING (0 0, 2 0)>, <LINESTRING (2 0, 3 0, 3 1)>]
+    """
+    places, line = shapely.get_coordinates(lines, return_index=True)
+    # One measure runs along all the lines, with a gap between each and the next.
+    steps = np.where(np.diff(line) > 0, 1, np.hypot(*np.diff(places, axis=0).T))
+    along, numbers = np.r_[0, steps.cumsum()], np.arange(len(lines))
+    start, end = along[line.searchsorted(numbers)], along[line.searchsorted(numbers, "right") - 1]
+    counts = np.ceil((end - start) / longest).astype(int).clip(1)
+    owner, turn = _counted(counts)
+    low, high = (start[owner] + (end - start)[owner] * (turn + k) / counts[owner] for k in (0, 1))
+    inner = low.searchsorted(along, "right") - 1
+    kept = (along > low[inner]) & (along < high[inner])
+    piece, at = np.r_[np.tile(np.arange(len(owner)), 2), inner[kept]], np.r_[low, high, along[kept]]
+    order = np.lexsort((at, piece))
+    vertices = np.transpose([np.interp(at[order], along, axis) for axis in places.T])
+    return shapely.linestrings(vertices, indices=piece[order]), owner
+
+
+def _counted(counts: NDArray) -> tuple[NDArray, NDArray]:
+    """Return each position as often as its count, and beside it 0, 1, 2 and so on."""
+    owner = np.arange(len(counts)).repeat(counts)
+    return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
+
+
+def _spots(shapes: NDArray, step: float) -> tuple[NDArray, NDArray]:
+    """Return places that stand for features, a step apart or up to 40 a side; and whose each is."""
+    boxes = np.nan_to_num(shapely.bounds(shapes))
+    sides = boxes[:, 2:] - boxes[:, :2]
+    apart, large = np.maximum(step, sides.max(axis=1) / 40), sides.max(axis=1) > step
+    middles = shapely.get_coordinates(shapely.point_on_surface(shapes), return_index=True)
+    rims = shapely.segmentize(shapes[large], apart[large])
+    along, rim = shapely.get_coordinates(rims, return_index=True)
+    counts = (sides / apart[:, None]).astype(int) * (shapely.get_dimensions(shapes) == 2)[:, None]
+    area, turn = _counted(counts.prod(axis=1))
+    inner = boxes[area, :2] + (np.c_[np.divmod(turn, counts[area, 1])] + 0.5) * apart[area, None]
+    shapely.prepare(shapes[large])
+    inside = shapely.contains_xy(shapes[area], inner)
+    owners = np.r_[middles[1], np.flatnonzero(large)[rim], area[inside]]
+    return np.vstack([middles[0], along, inner[inside]]), owners
+
+
+def _slopes(plan: Plan, places: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Give each place its ``slope``, and rank those by the sum of their places' scores."""
+    grid, units = plan.grid, plan.study.units
+    assert grid
+    side, below = max(1, round(SQUARE / grid.cell_size)), []
+    for table in places.values():
+        is_high = (table["spot"] >= 0) & (plan.codes.take(table["spot"]) & CLASS >= plan.first_high)
+        cells = np.where(table["source"] >= 0, table["source"], table["spot"].where(is_high, -1))
+        row, column = np.divmod(cells, grid.width)
+        own = row // side * grid.width + column // side
+        own = units.labels.take(cells) if isinstance(units, Polygons) else own
+        table["slope"] = np.where((cells >= 0) & bool(plan.angle), own, -1)
+        below.append(table[["slope", "score"]].assign(cell=cells).query("slope >= 0"))
+    groups = pd.concat(below).sort_values("score", ascending=False, kind="stable").groupby("slope")
+    slopes = groups.agg(score=("score", "sum"), cell=("cell", "first"))
+    codes = plan.codes.take(slopes["cell"])
+    slopes[["x", "y"]] = grid.centres(slopes["cell"])
+    slopes["class"], slopes["doubt"] = codes & CLASS, codes & DOUBTFUL
+    if isinstance(units, Polygons):
+        slopes["shape"] = units.shapes[slopes.index]
+    else:
+        slopes["shape"] = _high_ground(plan, slopes.index.to_numpy(), side)
+    slopes["score"] = slopes["score"].round(2)
+    return _by_rank(slopes, slopes["score"])
+
+
+def _high_ground(plan: Plan, squares: NDArray, side: int) -> NDArray:
+    """Return the high ground in each of the numbered squares, of ``side`` cells."""
+    grid, found = plan.grid, list[tuple]()
+    assert grid
+    rows, columns = np.divmod(squares, grid.width)
+    for row in np.unique(rows):
+        window = slice(row * side, min(grid.height, row * side + side))
+        numbers = np.zeros(grid.width, np.int32)
+        numbers[columns[rows == row]] = np.flatnonzero(rows == row) + 1
+        is_high = plan.codes[window] & CLASS >= plan.first_high
+        own = numbers[np.arange(grid.width) // side] * is_high
+        found += rasterio.features.shapes(own, own > 0, 4, window_of(grid, window).transform)
+    found.sort(key=lambda pair: pair[1])
+    parts = np.array([shapely.geometry.shape(outline) for outline, _ in found], object)
+    return shapely.multipolygons(parts, indices=[int(k) - 1 for _, k in found]) if found else parts
+
+
+def _districts(plan: Plan, table: pd.DataFrame) -> NDArray:
+    """Return the name of the first district that holds each row's spot."""
+    if not plan.districts:
+        return np.full(len(table), "", object)
+    areas, names = plan.districts.shapes, plan.districts.names
+    spots = shapely.points(np.nan_to_num(table[["x", "y"]].to_numpy(float), nan=1e15))
+    area, spot = shapely.STRtree(spots).query(areas, "intersects")
+    first = np.full(len(table), len(areas))
+    np.minimum.at(first, spot, area)
+    return np.append(names, "")[first]
