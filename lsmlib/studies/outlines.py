@@ -49,13 +49,10 @@ def burnt(shapes: NDArray, grid: Grid, touched: bool = False) -> Iterator[NDArra
     tree = shapely.STRtree(shapes)
     for rows in grid.windows(4_000_000):
         window = window_of(grid, rows)
-        labels = np.full(window.shape, -1, np.int32)
-        if len(near := np.sort(tree.query(shapely.box(*window.bounds)))):
-            pairs = zip(shapes[near], near.tolist(), strict=True)
-            rasterio.features.rasterize(
-                pairs, out=labels, transform=window.transform, all_touched=touched
-            )
-        yield labels
+        near = np.sort(tree.query(shapely.box(*window.bounds)))
+        pairs = zip(shapes[near], near.tolist(), strict=True)
+        where = {"out_shape": window.shape, "transform": window.transform, "all_touched": touched}
+        yield rasterio.features.rasterize(pairs, fill=-1, dtype=np.int32, **where)
 
 
 def beside(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
