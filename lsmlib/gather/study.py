@@ -31,7 +31,7 @@ from lsmlib.io.crs import LONLAT, between
 from lsmlib.io.dates import years_in
 from lsmlib.io.entries import Inventory, Source
 from lsmlib.io.features import Features, crs_of, project, read_features, typical_place
-from lsmlib.io.files import offline
+from lsmlib.io.files import hash_file, offline
 from lsmlib.io.study_file import DEFAULT_FACTORS
 from lsmlib.studies.inventory import MIN_LANDSLIDES, dates_of, read_inventory
 from lsmlib.studies.outlines import write_polygons
@@ -280,7 +280,7 @@ def _earlier(out: Path) -> dict[str, Any]:
 
 
 def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else ""
+    return hash_file(path) if path.exists() else ""
 
 
 def _has(out: Path, record: dict, job: Job) -> bool:
