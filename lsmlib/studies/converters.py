@@ -40,11 +40,10 @@ def _read_r(path: Path) -> pd.DataFrame:
     return table
 
 
-def _write_hong_kong_raster(path: Path, values: NDArray, transform: Affine, nodata: int) -> None:
-    place = {"crs": "EPSG:2326", "transform": transform, "nodata": nodata, "compress": "deflate"}
-    with rasterio.open(
-        path, "w", "GTiff", *values.shape[::-1], 1, dtype=values.dtype, **place
-    ) as f:
+def _write_hong_kong_raster(path: Path, values: NDArray, transform: Affine) -> None:
+    place = {"crs": "EPSG:2326", "transform": transform, "nodata": 0, "compress": "deflate"}
+    height, width = values.shape
+    with rasterio.open(path, "w", "GTiff", width, height, 1, dtype=values.dtype, **place) as f:
         f.write(values, 1)
 
 
@@ -57,7 +56,7 @@ def _hong_kong(files: Files, folder: Path) -> None:
     heights = np.array(terrain["elev"], np.int16).reshape(terrain["h"], terrain["w"])
     west, north = origin["bE"] - origin["aE"] / 2, origin["bN"] - origin["aN"] / 2
     transform = Affine(origin["aE"], 0, west, 0, origin["aN"], north)
-    _write_hong_kong_raster(folder / "dem.tif", heights, transform, nodata=0)
+    _write_hong_kong_raster(folder / "dem.tif", heights, transform)
 
     box, rings = read("hk-texbb.json")["texbb"], read("hk-b50k-landcover.json")
     corner, span = [box["E0"], box["N1"]], [box["E1"] - box["E0"], box["N0"] - box["N1"]]
@@ -67,7 +66,7 @@ def _hong_kong(files: Files, folder: Path) -> None:
         # Holes are listed as rings too, such as the islands in the sea: an even count is outside.
         count = rasterize(shapes, cover.shape, transform=transform, merge_alg=MergeAlg.add)
         cover[count % 2 == 1] = code
-    _write_hong_kong_raster(folder / "land_cover.tif", cover, transform, nodata=0)
+    _write_hong_kong_raster(folder / "land_cover.tif", cover, transform)
 
     samples = pd.read_csv(files["samples_HK_noTS.csv"], encoding="utf-8-sig")
     samples.to_csv(folder / "samples.csv", index=False)

@@ -18,7 +18,6 @@ from lsmlib.io.files import hash_file, online
 
 SOURCES = DATA / "sources.tsv"
 _REGISTRY = yaml.safe_load((DATA / "datasets.yml").read_text(encoding="utf-8"))
-_ELSEWHERE = "Set LSMLIB_MIRROR to a server that has it"
 
 
 @dataclass(frozen=True)
@@ -120,7 +119,8 @@ def _local(source: dict[str, str]) -> Path | None:
 @online()
 def _download(source: dict[str, str]) -> Path:
     name, file, url = source["dataset"], source["file"], source["url"]
-    path, remedy = cache_folder() / "downloads" / name / file, _ELSEWHERE
+    path = cache_folder() / "downloads" / name / file
+    remedy = "Set LSMLIB_MIRROR to a server that has it"
     try:
         if hashlib.sha256(content := web.download(url)).hexdigest() == source["sha256"]:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -128,12 +128,11 @@ def _download(source: dict[str, str]) -> Path:
                 Path(folder, file).write_bytes(content)
                 return Path(folder, file).replace(path)
         why = f"{url} is not the published file: its SHA-256 differs"
+    except web.Unreachable as error:
+        when = "without LSMLIB_OFFLINE" if web.is_offline() else "with a network"
+        why, remedy = str(error), f"Run again {when}"
     except web.WebError as error:
         why, remedy = str(error), "Run again later" if error.status in web.BUSY else remedy
-        if isinstance(error, web.Unreachable):
-            remedy = (
-                f"Run again {'without LSMLIB_OFFLINE' if web.is_offline() else 'with a network'}"
-            )
     except OSError as error:
         why, remedy = f"it cannot be saved: {error}", "Set LSMLIB_CACHE to another folder"
     raise DataUnavailable(
