@@ -89,9 +89,8 @@ def _has_decimal_comma(table: Table, text: pd.Series) -> bool:
     """Tell what 1,234 and 1.234 mean: by the rest of the column, or else of the table."""
     unclear = text[text.str.fullmatch(_GROUPED)]
     marks = _decimal_marks(text)
-    if unclear.empty:
-        return marks == {","}
-    marks = marks or _table_marks(table)
+    if not (marks or unclear.empty):
+        marks = _table_marks(table)
     if len(marks) == 1:
         return marks == {","}
     if (with_comma := unclear[unclear.str.contains(",")]).empty:

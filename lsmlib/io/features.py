@@ -154,15 +154,11 @@ def crs_of(features: Features, dem_crs: CRS | None) -> CRS:
 
     A table that states none is in longitude and latitude if it can be, or else in the DEM's CRS.
     """
-    source = features.table.source
     x, y = typical_place(features.geometries)
     in_degrees = abs(x) <= 360 and abs(y) <= 180
-    crs = features.crs
-    if crs is None:
-        crs = dem_crs if dem_crs and dem_crs.is_geographic == in_degrees else None
-        if crs is None and not in_degrees:
-            raise no_crs(source)
-        crs = crs or LONLAT
+    fitting = (each for each in (dem_crs, LONLAT) if each and each.is_geographic == in_degrees)
+    if (crs := features.crs or next(fitting, None)) is None:
+        raise no_crs(features.table.source)
     if crs.is_geographic != in_degrees and (crs.is_geographic or dem_crs is None):
         raise _other_crs(features, crs)
     if crs.is_geographic and abs(y) > 90:

@@ -61,9 +61,8 @@ class Records:
         found = list[str]()
         for table, source in zip((part.table for part in self.parts), self.sources, strict=True):
             found += table.notes()
-            found += [f"A year of {source} stands for its band's whole period."] * bool(
-                source.years
-            )
+            if source.years:
+                found.append(f"A year of {source} stands for its band's whole period.")
             labels = [] if source.label else named_labels(table)
             for name in open_columns(table):
                 kept = f"No row of {source} is left out for its {name!r}. If that"
