@@ -239,7 +239,7 @@ def write_names(axes: Axes, plan: Plan, ranks: Ranks, points: NDArray) -> None:
         half = em * np.array([width_of(name := short(name, 24)) / 2, 0.6])
         sides = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)]) * (half + 0.55 * em)
         for x, y in np.r_[np.zeros((int(is_district), 2)), sides] + spot.coords[0]:
-            room = shapely.box(*(x, y) - half, *(x, y) + half)
+            room = shapely.box(x - half[0], y - half[1], x + half[0], y + half[1])
             if frame.contains(room) and not shapely.intersects(room, taken).any():
                 taken.append(room)
                 style: dict[str, Any] = {"fontsize": _NAME_SIZE, "ha": "center", "va": "center"}

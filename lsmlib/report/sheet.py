@@ -103,7 +103,7 @@ def _sheet(plan: Plan, heading: tuple[str, str], notes: Sequence[str], ranks: Ra
     middle = middle.clip(*np.sort([corners[0] + sides / 2, corners[1] - sides / 2], axis=0))
     near = Canvas.of(plan.study, 700, (*middle, 1.1 * sides.max()))
     framed(layout.inset, near, middle, scale / _CLOSER)
-    axes.add_patch(Rectangle(tuple(middle - sides / 2), *sides, fill=False, lw=1.3, zorder=5))
+    axes.add_patch(Rectangle(tuple(middle - sides / 2), *sides, fill=False, lw=1.3, zorder=3))
     keys.append(Patch(fill=False, lw=1.3, label=language(Text("frame of the inset"))))
     caption = Text("Inset: {about}, 1:{scale}", about=about, scale=round(scale / _CLOSER))
     left, bottom, width, height = layout.inset

@@ -148,7 +148,7 @@ def unit_study(
     units, places = overlay.units, _sources(cells, shapes)
     factors, data = _factors(file, own, overlay, home := units.locate(places))
     gaps = {n: np.isnan(data[n]) & overlay.mapped for n in data if factors[n].source == "column"}
-    data |= {name: as_bearings(data[name]) for name in gaps if factors[name].kind == "circular"}
+    data = {**data, **{n: as_bearings(data[n]) for n in gaps if factors[n].kind == "circular"}}
     counted = [gap for name, gap in gaps.items() if varies(data[name]) or not file.to_fit]
     mapped = overlay.mapped & ~np.any(counted, axis=0)
     lost = {OFF_UNITS: home < 0, LACKS_DATA: ~mapped[home], UNSURVEYED: ~overlay.surveyed[home]}

@@ -204,5 +204,6 @@ def test_the_live_map_reads_a_place(page):
     page.goto((SITE / "chapters/use/planning.html").as_uri())
     frame = page.frame_locator("iframe")
     frame.locator("body[data-view]").wait_for()
-    frame.locator("canvas").click()
-    assert frame.locator("#place").inner_text().startswith("Class: ")
+    frame.locator("#goto").fill("village 12")
+    frame.locator("#goto").press("Enter")
+    assert frame.locator("#place").inner_text().startswith("village 12 (made-up villages): Class: ")

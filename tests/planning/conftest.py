@@ -21,7 +21,10 @@ def peopled(planted):
         fields = shapely.difference(shapely.buffer(spots[:15], 170), shapely.buffer(spots[:15], 60))
         wards = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(spots[:5])))
         layers = {
-            "villages": ({"Name": [ODD, "=1+1", *map(str, range(118))], "class": "own"}, spots),
+            "villages": (
+                {"Name": [ODD, "=1+1", *(f"Village {k}" for k in range(118))], "class": "own"},
+                spots,
+            ),
             "roads": ({}, shapely.linestrings(places[:60].reshape(-1, 3, 2))),
             "fields": ({}, fields),
             "wards": ({"ward": ["=A", ODD, "b", "c", "b"]}, wards),

@@ -26,9 +26,11 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "device_s
 PROBE = """<script>onload = async () => {
   const page = document.querySelector("iframe").contentDocument, found = [];
   while (!page.body.dataset.view) await new Promise((go) => setTimeout(go, 50));
+  for (const box of page.querySelectorAll("#layers input:checked")) box.click();
+  await new Promise((go) => setTimeout(go, 200));
   const canvas = page.querySelector("canvas"), box = canvas.getBoundingClientRect();
   for (let k = 0; k < 200; k++) {
-    const at = {clientX: box.width / 2 + (k * 37) % 300 - 150, clientY: box.top + 100 + k};
+    const at = {clientX: box.left + box.width / 2 + (k * 37) % 300 - 150, clientY: box.top + 100 + k};
     canvas.dispatchEvent(new PointerEvent("pointermove", at));
     found.push(page.querySelector("#place").textContent);
   }
@@ -67,6 +69,7 @@ def test_the_class_read_and_drawn_is_that_of_the_raster(open_page, handed, raste
         frame.locator("#place"),
         np.random.default_rng(0),
     )
+    canvas.page.wait_for_timeout(100)
     for x, y in random.integers(60, 300, (15, 2)).tolist():
         (canvas.tap if device else canvas.hover)(position={"x": x + 200 * (not device), "y": y})
         assert agrees(raster, place.inner_text())
@@ -78,7 +81,7 @@ def test_the_class_read_and_drawn_is_that_of_the_raster(open_page, handed, raste
         frame.locator("#goto").fill([f"{lat:.6f}, {lon:.6f}", f"{x} {y}", minutes][row % 3])
         frame.locator("#goto").press("Enter")
         assert place.inner_text().startswith(f"Class: {NAMES[classes[row, column] - 1]}.")
-        assert f"x {x:.0f}, y {y:.0f}" in place.inner_text() and "Trust" in place.inner_text()
+        assert f"x {x:.0f}, y {y:.0f}" in place.inner_text() and "oubt" in place.inner_text()
         picture = Image.open(BytesIO(canvas.screenshot())).convert("RGB")
         middle = picture.getpixel((picture.width // 2, picture.height // 2))
         assert middle == raster.colormap(1)[classes[row, column]][:3]
@@ -106,7 +109,7 @@ def test_on_paper_the_part_has_three_pages_at_most_in_the_keys_colours(
     opened(page := open_page(), handed)
     page.pdf(path=tmp_path / "r.pdf", format="A4")
     text = subprocess.check_output(["pdftotext", tmp_path / "r.pdf", "-"], text=True)
-    assert text[: text.index("The method's record")].count("\f") <= 3
+    assert text.count("\f") <= 3 and "For the checker" not in text
     subprocess.run(
         ["pdftoppm", "-l", "1", "-r", "150", "-singlefile", tmp_path / "r.pdf", tmp_path / "r"],
         check=True,
@@ -127,6 +130,12 @@ def test_the_sheet_has_its_parts_as_text(handed):
         "EPSG:32648",
         "Limits of use",
         "roads",
+        "streams",
+        "heights, every",
+        "recorded landslides",
+        "Inset: where to go first",
+        "Checked by",
+        "Revision",
         "$\\frac$",
     ):
         assert words in text

@@ -13,7 +13,7 @@ import shapely
 import lsmlib as lsm
 from lsmlib.maps.evidence import agreement, class_summary, stronger
 from lsmlib.maps.plan import Plan, by_class, by_district
-from lsmlib.report.wording import beaten
+from lsmlib.report.record import beaten
 from lsmlib.runs.execute import execute_chapter
 
 NAMES = ["very low", "low", "moderate", "high", "very high"]
@@ -120,15 +120,11 @@ def test_the_polygons_are_the_raster(handed):
 def test_the_report_opens_for_a_planner_and_names_stay_text(handed):
     _, out = handed
     page = (out / "report.html").read_text("utf-8")
-    first = page[: page.index('id="record"')]
+    first, record = page.split('id="record"')
     assert "<img src=x" not in page and "<pre" not in first and "SYNTHETIC" in first
-    for words in (
-        "EPSG:32648",
-        "Landslides by year",
-        "Where not to trust it",
-        "for landslides from|for slopes",
-    ):
-        assert re.search(words, first)
+    assert "Where not to trust it" in first
+    for words in ("EPSG:32648", "Landslides by year", "for landslides from|for slopes"):
+        assert re.search(words, record[: record.index("<h1>")])
     summary = pd.read_csv(out / "tables/class_summary.csv", index_col=0)
     cells = traced(out / "classes.tif")
     assert summary.loc[NAMES, "km²"].to_numpy() == pytest.approx(

@@ -22,10 +22,12 @@ import lsmlib as lsm
 from lsmlib.maps.evidence import procedure_of
 from lsmlib.maps.overlay import cut_by
 from lsmlib.maps.plan import CLASS, RUNOUT, Plan, by_district
-from lsmlib.report import wording
+from lsmlib.maps.verdict import Verdict
+from lsmlib.report import record, wording
+from lsmlib.report.briefing import Briefing
 from lsmlib.report.handover import write_plan
 from lsmlib.report.live import live_map
-from lsmlib.report.sheet import draw_plan
+from lsmlib.report.plan_map import draw_plan
 from lsmlib.report.style import Canvas
 from lsmlib.runs.execute import execute_chapter
 from lsmlib.studies.check import inventory_cautions
@@ -170,18 +172,18 @@ def test_what_is_off_the_map_is_unknown_counted_and_not_shown(planted, tmp_path)
     wards = save(tmp_path / "w.gpkg", [WHOLE.difference(tip), tip], name=["Ours", "Neighbour"])
     layers = {"houses": houses, "named": {"path": houses, "column": "name"}}
     plan = plan_of(planted(exposure=layers, districts=wards))
-    tables = write_plan(tmp_path, plan, "", [])
+    tables = write_plan(tmp_path, Briefing(plan, "", Verdict()))
     written = gpd.read_file(tmp_path / "exposure.gpkg", layer="houses")
     assert written["within_reach"].isna().tolist() == off.tolist()
     assert tables["districts"]["rank"].to_dict() == {"Ours": 1, "Neighbour": None}
     said = " ".join(wording.unrated(plan, tables["districts"]))
-    assert f"houses: {off.sum()} of 300 off the map" in said and "1 of 2 (Neighbour)" in said
+    assert f"Off the map: houses ({off.sum()} of 300)" in said and "1 of 2 (Neighbour)" in said
     shown = {layer["name"]: layer for layer in live_data(live_map(plan))["layers"]}
     assert (
         not shown["houses"]["names"]
         and len(unpacked(shown["houses"]["dots"], "<f4")) == 2 * (~off).sum()
     )
-    assert [name for name, *_ in shown["named"]["names"]] == np.array(names)[~off].tolist()
+    assert shown["named"]["names"] == np.array(names)[~off].tolist()
 
 
 def test_a_multipoint_is_its_points_and_a_border_road_counts_once(planted, tmp_path):
@@ -242,7 +244,7 @@ def test_attributes_come_back_as_they_came(planted, tmp_path):
     plain.to_csv(tmp_path / "b.csv", index=False, sep=";", decimal=",")
     layers = {name: str(tmp_path / name) for name in ("a.gpkg", "a.geojson", "a.csv", "b.csv")}
     (out := tmp_path / "out").mkdir()
-    write_plan(out, plan_of(planted(exposure=layers)), "", [])
+    write_plan(out, Briefing(plan_of(planted(exposure=layers)), "", Verdict()))
     given = pyogrio.read_arrow(tmp_path / "a.gpkg", datetime_as_string=True)[1]
     for layer in layers:
         meta, found = pyogrio.read_arrow(out / "exposure.gpkg", layer, datetime_as_string=True)
@@ -271,8 +273,8 @@ def test_a_row_without_a_label_is_not_called_stable(planted, tmp_path, labels):
 
 def test_the_planner_is_told_the_factors_that_the_map_rests_on(planted):
     plan = plan_of(planted(), lsm.pipeline(lsm.Keep(["drift"]), lsm.Encode(), lsm.Logistic()))
-    for text in (wording.data(plan.study, plan), wording.sheet_notes(plan, "", date.today(), "")):
-        assert "rests on 1 of the study's 6 factors: drift." in " ".join(text)
+    assert "rests on 1 of the study's 6 factors: drift." in " ".join(record.data(plan.study, plan))
+    assert "looks at drift." in " ".join(wording.sheet_notes(plan, date.today(), Verdict()))
     assert "rests on drift alone" in wording.narrow(plan)[0]
     assert not wording.narrow(plan_of(planted()))
 
@@ -309,5 +311,6 @@ def test_a_text_tables_cells_and_rows_are_not_lost_to_a_guess(planted, tmp_path)
     given |= {"land": ["ZA", "NA", "-"], "people": ["1.200", "950", "12.000"]}
     table = pd.DataFrame(given | {"x": places[:, 0], "y": places[:, 1]})
     table.to_csv(tmp_path / "a.csv", index=False, sep=";", decimal=",")
-    write_plan(tmp_path, plan_of(planted(exposure={"a": str(tmp_path / "a.csv")})), "", [])
+    plan = plan_of(planted(exposure={"a": str(tmp_path / "a.csv")}))
+    write_plan(tmp_path, Briefing(plan, "", Verdict()))
     assert gpd.read_file(tmp_path / "exposure.gpkg")[list(given)].to_dict("list") == given

@@ -108,9 +108,9 @@ def sheets(monkeypatch):
     """The title and the notes of each map.pdf, as one text."""
     texts = []
 
-    def write(folder, plan, title, notes):
-        texts.append("\n".join([title, *notes]))
-        return write_plan(folder, plan, title, notes)
+    def write(folder, briefing):
+        texts.append("\n".join([briefing.title, *briefing.notes]))
+        return write_plan(folder, briefing)
 
     monkeypatch.setattr("lsmlib.runs.result.write_plan", write)
     return texts
@@ -177,7 +177,7 @@ def test_a_scenario_says_that_it_is_one(run, planted, tmp_path, sheets):
     sheet = lsm.apply_run(run, path, tmp_path)
     assert sheets[1].startswith("Scenario") and sheet.metrics["share_not_applicable"] > 0.3
     for text in (sheets[1], (tmp_path / "report.html").read_text("utf-8")):
-        assert "SCENARIO" in text and "differs most in slope" in text
+        assert "SCENARIO" in text and "differs most in steepness" in text
         assert f"{sheet.metrics['share_not_applicable']:.1%} of the map is unlike" in text
 
 
@@ -194,8 +194,11 @@ def test_an_upsampled_dem_and_an_inexact_model_are_told(
         lambda z, place: (z[::2, ::2], rasterio.Affine(60, 0, place.c, 0, -60, place.f)),
     )
     sheet = lsm.apply_run(run, path, tmp_path)
-    for text in (str(sheet), sheets[0], (tmp_path / "report.html").read_text("utf-8")):
+    page = (tmp_path / "report.html").read_text("utf-8")
+    for text in (str(sheet), page):
         assert text.count("60 m, and was upsampled to 30 m") == text.count("It is a refit.") == 1
+    for text in (sheets[0], page):
+        assert text.count("known in less detail") == text.count("could not be repeated") == 1
 
 
 @pytest.mark.parametrize(
