@@ -62,6 +62,7 @@ parts:
       - file: chapters/guide/outputs
       - file: chapters/guide/paper
       - file: chapters/guide/planning
+      - file: chapters/guide/languages
       - file: chapters/guide/using
       - file: chapters/guide/stored-model
       - file: chapters/guide/batches

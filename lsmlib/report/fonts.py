@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from matplotlib import font_manager
-from matplotlib.ft2font import LoadFlags
+from matplotlib.ft2font import FT2Font, LoadFlags
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.language import Language
@@ -70,16 +70,20 @@ def _find_new_fonts() -> None:
 
 @cache
 def _letters(family: str) -> frozenset[str]:
-    path = font_manager.findfont(font_manager.FontProperties([family]))
-    return frozenset(map(chr, font_manager.get_font(path).get_charmap()))
+    return frozenset(map(chr, _font(family).get_charmap()))
+
+
+def _font(family: str) -> FT2Font:
+    return font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties(family=[family]))
+    )
 
 
 @cache
 def _advance(letter: str) -> float:
     if letter not in _letters(FIRST):
         return 1.0
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties([FIRST])))
-    font.set_size(100, 72)
+    (font := _font(FIRST)).set_size(100, 72)
     return font.load_char(ord(letter), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
 
 

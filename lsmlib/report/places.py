@@ -14,7 +14,7 @@ from lsmlib.io.crs import LONLAT, between, in_degrees
 from lsmlib.maps.plan import CLASS, DOUBTFUL, DOUBTS, Plan
 from lsmlib.maps.priorities import Priorities
 from lsmlib.report.style import Canvas, short
-from lsmlib.report.wording import class_names, figure, layer_name
+from lsmlib.report.wording import class_names, figure, layer_name, some
 
 SLOPES = Text("slopes above them")
 RULE = Text(
@@ -123,7 +123,7 @@ def _threats(plan: Plan, found: Priorities) -> list[str]:
             values = {"layer": layer_name(name), "count": count, "name": short(first, 30)}
             named = Text("{layer} ({count}, first {name})", **values) if first else ""
             below[slope].append(named or Text("{layer} ({count})", **values))
-    said = (Text("It is the chief threat to: {places}.", places=listed(v)) for v in below.values())
+    said = (Text("It is the chief threat to: {places}.", places=some(v, 3)) for v in below.values())
     return [
         plan.study.context.language(paragraph(text, *([doubted(marks)] if marks else [])))
         for text, marks in zip(said, found.slopes["doubt"], strict=True)

@@ -31,7 +31,8 @@ WATER, CONTOUR = "#1c9bff", "#3d2410"
 # One for each of the twenty layers that a study may have.
 INKS = (
     *("#000000", "#00692c", "#b5179e", "#0b5563"),
-    *map(to_hex, colormaps["tab20b"]([0, 4, 8, 16, 2, 6, 10, 18, 1, 5, 9, 17, 3, 7, 11, 19])),
+    *map(to_hex, colormaps["tab20b"]([0, 4, 8, 16, 2, 5, 9, 17])),
+    *map(to_hex, colormaps["Dark2"].colors),  # type: ignore[attr-defined]
 )
 MARKS, DASHES = "osD^", ("-", (0, (5, 1)), (0, (1, 1)), "-.")
 SYNTHETIC = Text("SYNTHETIC")
@@ -185,7 +186,8 @@ class Terrain:
 def strokes(shapes: NDArray) -> tuple[NDArray, NDArray]:
     """Return the vertices of lines and outlines, with NaN after each; and whose each line is."""
     parts, owners = simple_parts(shapes)
-    is_line, (rings, part) = shapely.get_dimensions(parts) == 1, shapely.get_rings(parts, True)
+    is_line = shapely.get_dimensions(parts) == 1
+    rings, part = shapely.get_rings(parts, return_index=True)
     lines = np.r_[parts[is_line], rings]
     ends = shapely.get_num_coordinates(lines).cumsum()
     vertices = np.insert(shapely.get_coordinates(lines), ends, np.nan, axis=0)

@@ -50,6 +50,7 @@ from lsmlib.studies.target import load_target
 # Slope and curvature change with the cells' size. Within this share, they hardly do.
 CELL_TOLERANCE = 0.05
 REMADE = Text("The first map's method could not be repeated exactly, so classes may differ.")
+SEEN = Text("Landslides recorded here helped to make the map, so they cannot test it.")
 COARSE = Text("The heights here are known in less detail, so slopes may be rated too low.")
 
 
@@ -193,6 +194,8 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Result:
     verdict = _score(result, classes, run)
     if verdict.grade == "untested" and before and not (scenario or run.notes):
         verdict = _runs_verdict(folder)
+    if result.metrics.get("landslides_seen_in_training") and verdict.grade == "untested":
+        warnings.append(SEEN)
     result.account()
     plan, title = Plan(classes, surfaces), wording.title(area)
     result.say(*wording.runout(plan), *angle(plan), wording.grade(verdict))

@@ -30,7 +30,7 @@ PROBE = """<script>onload = async () => {
   await new Promise((go) => setTimeout(go, 200));
   const canvas = page.querySelector("canvas"), box = canvas.getBoundingClientRect();
   for (let k = 0; k < 200; k++) {
-    const at = {clientX: box.left + box.width / 2 + (k * 37) % 300 - 150, clientY: box.top + 100 + k};
+    const at = {clientX: box.width / 2 + (k * 37) % 300 - 150, clientY: box.top + 100 + k};
     canvas.dispatchEvent(new PointerEvent("pointermove", at));
     found.push(page.querySelector("#place").textContent);
   }

@@ -138,14 +138,22 @@ def test_the_map_traps_no_scroll_and_stays_in_its_frame(visit, handed):
     report.canvas.scroll_into_view_if_needed()
     page, box, view = report.page, report.canvas.bounding_box(), report.drawn("view")
     x, y, top = box["x"] + 150, box["y"] + 150, page.evaluate("scrollY")
-    gesture = {"x": x, "y": y, "yDistance": -80}
-    gesture["gestureSourceType"] = "touch" if report.is_phone else "mouse"
-    page.context.new_cdp_session(page).send("Input.synthesizeScrollGesture", gesture)
+    if report.is_phone:
+        session = page.context.new_cdp_session(page)
+        for k, kind in enumerate(["touchStart", *["touchMove"] * 8, "touchEnd"]):
+            points = [{"x": x, "y": y - 12 * k}] * (kind != "touchEnd")
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            page.wait_for_timeout(60)
+    else:
+        page.mouse.move(x, y)
+        page.mouse.wheel(0, 80)
+    page.wait_for_timeout(500)
     assert page.evaluate("scrollY") > top + 40 and report.drawn("view") == view
+    y = report.canvas.bounding_box()["y"] + 150
     for _ in range(8):
-        page.mouse.move(x - 100, y - 80)
+        page.mouse.move(x - 100, y)
         page.mouse.down()
-        page.mouse.move(x + 150, y - 80)
+        page.mouse.move(x + 150, y)
         page.mouse.up()
     assert report.drawn("view")["x"] == pytest.approx(4e5, abs=40)
 
@@ -159,10 +167,10 @@ def test_without_scripts_the_picture_is_shown(open_page, handed, device):
 
 def test_the_records_wide_tables_have_a_cue_and_its_figures_can_be_read(visit, handed):
     page = visit(handed[1]).page
-    page.locator("#record > summary").click()
+    page.locator("details").evaluate_all("(all) => all.forEach((it) => (it.open = true))")
     page.wait_for_timeout(300)
-    wide = "(all) => all.filter((it) => it.scrollWidth > it.clientWidth + 1 && !it.dataset.wide && it.dataset.wide !== '').length"  # noqa: E501
-    assert not page.locator("#record .lsm-scroll").evaluate_all(wide)
+    wide = "(all) => all.filter((it) => it.scrollWidth > it.clientWidth + 1).length"
+    assert not page.locator("#record .lsm-scroll:not([data-wide])").evaluate_all(wide)
     scales = "(all) => all.map((it) => it.clientWidth / it.naturalWidth)"
     assert min(page.locator("#record img").evaluate_all(scales)) > 0.65
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
@@ -213,7 +221,7 @@ def test_an_applied_map_answers_as_a_runs_does(visit, others, handed):
 @pytest.fixture(scope="module", params=["es", "zh"])
 def crowded(request, handed, tmp_path_factory):
     """A report in another language, with as many layers as may be, and a long credit."""
-    (study, run), folder = handed, tmp_path_factory.mktemp("crowded")
+    study, folder = handed[0], tmp_path_factory.mktemp("crowded")
     given = yaml.safe_load(study.read_text("utf-8"))
     layers = {f"Ländliche Siedlungen {k} 村庄": given["exposure"]["villages"] for k in range(17)}
     given["exposure"] |= layers

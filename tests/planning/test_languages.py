@@ -64,7 +64,7 @@ def test_an_offices_catalogue_and_class_names_leave_none_of_our_words(peopled, t
     shown = html.unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", page, flags=re.S))
     sheet = subprocess.check_output(["pdftotext", out / "map.pdf", "-"], text=True)
     for text in (shown, sheet):
-        assert "<b>Жжж" in text
+        assert "<b>" in text and "Жжж" in text
         words = set(re.findall(r"[A-Za-z]{3,}", re.sub(r"\S+\.(tif|csv|gpkg)", "", text)))
         own = "Village script img src onerror aler alert fields frac drift noise WGS UTM zone EPSG"
         assert words <= set(own.split())

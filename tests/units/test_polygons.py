@@ -259,3 +259,11 @@ def test_a_stack_of_units_is_refused_at_once_and_one_set_can_be_chosen(on_polygo
     assert time.process_time() - start < 15
     units = {"path": "units.shp", "id": "code", "where": {"kind": "own"}}
     assert lsm.open_study(on_polygons(frame, units=units)).cells == len(parcels)
+
+
+def test_flat_ground_in_a_column_of_bearings_is_mapped(on_polygons, parcels):
+    bearings = np.where(np.arange(len(parcels)) % 10, np.linspace(0, 359, len(parcels)), -1)
+    factors = {"faces": {"column": "faces", "circular": True}}
+    flat = lsm.open_study(on_polygons(parcels.assign(faces=bearings), factors=factors))
+    assert flat.cells == lsm.open_study(on_polygons(parcels)).cells and not flat.missing
+    assert np.isnan(flat.layers["faces"][:]).tolist() == (bearings < 0).tolist()

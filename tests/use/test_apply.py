@@ -166,7 +166,7 @@ def test_its_own_landslides_are_known_on_any_grid(run, planted, tmp_path, sheets
             sheet.metrics["landslides"]["used"],
         )
         assert seen == (0 if seed else used)
-        assert ("trained it" in str(sheet)) == ("trained it" in sheets[-1]) == (not seed)
+        assert ("trained it" in str(sheet)) == ("cannot test it" in sheets[-1]) == (not seed)
 
 
 def test_a_scenario_says_that_it_is_one(run, planted, tmp_path, sheets):

@@ -16,6 +16,8 @@ from typer.testing import CliRunner
 import lsmlib as lsm
 from lsmlib.cli import app
 from lsmlib.maps.plan import Plan
+from lsmlib.maps.verdict import Verdict
+from lsmlib.report.briefing import Briefing
 from lsmlib.report.handover import write_plan
 
 LEVELS = ["Very low", "Low", "Moderate", "High", "Very high"]
@@ -246,7 +248,7 @@ def test_our_own_files_need_no_option(planted, tmp_path, has_dem):
     models = lsm.fit_models({"index": lsm.ClassWeights()}, lsm.draw_samples(study, 2000))
     classes = lsm.natural_classes(lsm.predict_maps(models, study)["index"], 7)
     lsm.write_maps(tmp_path, classes)
-    write_plan(tmp_path, Plan(classes), "", [])
+    write_plan(tmp_path, Briefing(Plan(classes), "", Verdict()))
     assert scored(tmp_path / "susceptibility.tif", path) == area_on(
         study, classes.surface.layer[:], ~LAKE
     )
