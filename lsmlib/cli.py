@@ -6,14 +6,15 @@ import json
 import shutil
 import signal
 import sys
-import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from lsmlib.core import command
 from lsmlib.core.chapters import CHAPTER_NAMES
+from lsmlib.core.command import tell
 from lsmlib.core.errors import KILLED, InputError
 
 app = typer.Typer(
@@ -26,6 +27,12 @@ app = typer.Typer(
 STUDY_HELP = "A study file, or the name of a real or synthetic data set, as synthetic:duwen."
 Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
 TEXT_PARAMETERS = ("study", "output_dir", "scheduler", "road_factor")
+# The commands that have work for other processes, and what those need.
+_WITH_WORKERS = {
+    "run": ("lsmlib.runs.run",),
+    "apply": ("lsmlib.runs.apply",),
+    "score": ("lsmlib.runs.score",),
+}
 
 
 @app.command()
@@ -47,8 +54,8 @@ def fetch(dataset: str, out: Annotated[Path, typer.Option(help="A new or empty f
         raise InputError(f"The files cannot be written to {out}: {error.strerror}.") from None
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-    print(f"Copied {len(files)} files to {out}. Credit: {DATASETS[dataset].credit}")
-    print(f"Terms: {DATASETS[dataset].terms}")
+    tell(f"Copied {len(files)} files to {out}. Credit: {DATASETS[dataset].credit}")
+    tell(f"Terms: {DATASETS[dataset].terms}")
 
 
 @app.command()
@@ -74,8 +81,8 @@ def gather(
     keys: dict[str, Any] = {"crs": crs, "date": date, "label": label, "x": x, "y": y}
     keys |= {"layer": layer, "encoding": encoding, "day_first": day_first}
     names = layers.lower().replace(",", " ").split() or LAYERS
-    path = gather(inventory, out, boundary, names, lambda text: print(text, flush=True), **keys)
-    print(f"The study file is {path}. Read it, then run `lsmlib check` on it.")
+    path = gather(inventory, out, boundary, names, tell, **keys)
+    tell(f"The study file is {path}. Read it, then run `lsmlib check` on it.")
 
 
 @app.command()
@@ -83,7 +90,7 @@ def init(folder: Annotated[Path, typer.Argument()] = Path()) -> None:
     """Look at the files in FOLDER, and draft a commented study file there."""
     from lsmlib.studies.draft import draft_study
 
-    print(f"Wrote {draft_study(folder)}. Read it, then run `lsmlib check` on it.")
+    tell(f"Wrote {draft_study(folder)}. Read it, then run `lsmlib check` on it.")
 
 
 @app.command()
@@ -112,7 +119,7 @@ def check(
         raise
     require_fonts(found.study.context.language)
     picture = draw(plot_study(found.study), found.study.name)
-    print(f"{found}\nSee that the landslides lie right: {picture}")
+    tell(f"{found}\nSee that the landslides lie right: {picture}")
 
 
 @app.command()
@@ -123,7 +130,7 @@ def factors(study: Study, out: Annotated[Path, typer.Option(help="The folder to 
 
     opened = open_study(study)
     write_factors(opened, out)
-    print(f"Wrote {len(opened.factors)} factors to {out}.")
+    tell(f"Wrote {len(opened.factors)} factors to {out}.")
 
 
 @app.command()
@@ -140,8 +147,8 @@ def units(study: Study, out: Annotated[Path, typer.Option(help="The folder to fi
     paths = write_files(
         found, out, unit_writers(found) | {PICTURE: lambda p: p.write_bytes(picture)}
     )
-    print(f"Wrote {found.shape[0]:,} {found.units}, to {out}.", *found.notes, sep="\n")
-    print(f"See that they lie right: {paths[PICTURE]}")
+    tell(f"Wrote {found.shape[0]:,} {found.units}, to {out}.", *found.notes)
+    tell(f"See that they lie right: {paths[PICTURE]}")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -153,22 +160,21 @@ def run(
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same result.")] = None,
 ) -> None:
     """Run a chapter's method on a study. Set any other parameter with -p NAME VALUE."""
-    from tqdm import tqdm
-
     from lsmlib.core.chapters import entry_title
+    from lsmlib.maps.verdict import Verdict
     from lsmlib.report.display import skill_statement
+    from lsmlib.report.wording import grade
     from lsmlib.runs.execute import execute_chapter
     from lsmlib.runs.result import map_skill
 
-    tqdm.set_lock(threading.RLock())  # Its own needs a process of its own from Python 3.14 on.
     options = {"study": study, "output_dir": out, "seed": seed}
     given = {name: value for name, value in options.items() if value is not None}
     folder, metrics = execute_chapter(chapter, _parameters(context.args) | given)
     kind = " (synthetic)" if metrics["synthetic"] else ""
     picked = " The score counts the cost of picking it." if "winner" in metrics else ""
-    print(f"Mapped {metrics['study']}{kind} with {entry_title(metrics['mapped_model'])}.{picked}")
-    print(skill_statement(*map_skill(metrics)))
-    print(f"Open {folder / 'report.html'}")
+    tell(f"Mapped {metrics['study']}{kind} with {entry_title(metrics['mapped_model'])}.{picked}")
+    tell(skill_statement(*map_skill(metrics)), grade(Verdict.read(metrics["verdict"])))
+    tell(f"Open {folder / 'report.html'}")
 
 
 @app.command()
@@ -180,7 +186,7 @@ def apply(
     """Map another area, or a scenario, with a run's model and class limits."""
     from lsmlib.runs.apply import apply_run
 
-    print(f"{apply_run(run, study, out)}\nOpen {out / 'report.html'}")
+    tell(f"{apply_run(run, study, out)}\nOpen {out / 'report.html'}")
 
 
 @app.command()
@@ -192,7 +198,7 @@ def explain(
     """Say why a run gives one place its class: each factor's value, and its share."""
     from lsmlib.runs.place import explain_place
 
-    print(explain_place(run, study, at))
+    tell(explain_place(run, study, at))
 
 
 @app.command()
@@ -220,7 +226,7 @@ def score(
     options: dict[str, Any] = {"nodata": nodata, "layer": layer, "band": band, "crs": crs}
     options |= {"encoding": encoding, "to_wgs84": to_wgs84 and to_wgs84.strip("[]").split(",")}
     found = score_map(path, study, out, order, blank=blank, column=column, **options)
-    print(f"{found}\nOpen {out / 'report.html'}")
+    tell(f"{found}\nOpen {out / 'report.html'}")
 
 
 def _parameters(words: list[str]) -> dict[str, Any]:
@@ -249,17 +255,32 @@ def main() -> None:
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if len(sys.argv) < 2 or "--help" in sys.argv:
+        return app()
+    command.go_on_in_a_child()
+    command.keep_freed_memory()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     try:
-        app()
+        with command.at_work(f"lsmlib {sys.argv[1]}"), ExitStack() as stack:
+            if modules := _WITH_WORKERS.get(sys.argv[1]):
+                from lsmlib.core.parallel import own_workers
+
+                stack.enter_context(own_workers(*modules))
+            app()
     except (InputError, OSError) as error:
         sys.exit(f"lsmlib: {error}")
     except MemoryError:
         sys.exit(f"lsmlib: {KILLED}")
+    except _Stopped as stop:
+        print("lsmlib: interrupted. No results were changed.", file=sys.stderr)
+        sys.exit(128 + stop.args[0])
+
+
+class _Stopped(BaseException):
+    """A signal, with its number."""
 
 
 def _interrupt(number: int, _: Any) -> None:
     signal.signal(number, signal.SIG_IGN)  # A second Ctrl-C must not cut the tidying short.
-    print("lsmlib: interrupted. No results were changed.", file=sys.stderr)
-    sys.exit(128 + number)
+    raise _Stopped(number)

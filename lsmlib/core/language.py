@@ -132,6 +132,13 @@ def known_code(code: str) -> str:
     )
 
 
+def offices_language(text: str, name: str, class_names: dict[str, str]) -> Language:
+    """Return a user's catalogue. In a copy of ours with its mark, unchanged words stay ours."""
+    code, words = read_catalogue(text, name)
+    kept = ours(code) if "model-translated" in text else {}
+    return Language(code, {k: own for k, own in words.items() if kept.get(k) != own}, class_names)
+
+
 def read_catalogue(text: str, name: str) -> tuple[str, dict[str, str]]:
     """Return a ``.po`` file's language and translations. Fuzzy ones are drafts, and left out."""
     from babel.messages.pofile import PoFileError, read_po
@@ -142,6 +149,11 @@ def read_catalogue(text: str, name: str) -> tuple[str, dict[str, str]]:
         raise InputError(f"{name} is no gettext catalogue: {error}") from None
     if not catalogue.locale:
         raise InputError(f'{name}: its header needs a known language, as "Language: fr\\n".')
+    lines = [line.strip() for line in text.splitlines()]
+    if cut := [k for k, line in enumerate(lines, 1) if line[:1] not in "#" and line[-1] != '"']:
+        raise InputError(f'{name}, line {cut[0]}: the closing " is missing.')
+    if sum(line.startswith("msgid ") for line in lines) > len(catalogue) + 1:
+        raise InputError(f"{name}: an entry stands twice. Change the first, and delete the second.")
     words = {str(m.id): str(m.string) for m in catalogue if m.id and m.string and not m.fuzzy}
     for english, translated in words.items():
         if odd := set(_GAP.findall(english)) ^ set(_GAP.findall(translated)):

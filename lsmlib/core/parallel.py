@@ -1,26 +1,31 @@
 """Independent tasks on this machine's cores, or on a Dask cluster."""
 
 import gc
+import multiprocessing
 import os
+import pickle
+import signal
+import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-import psutil
+import cloudpickle
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
+from lsmlib.core.command import become_a_worker, end_with, progress
 from lsmlib.core.errors import KILLED, InputError
 
 # The seconds for which a cluster may have no worker.
 PATIENCE = 20
-_held, _starting = threading.local(), list[threading.Thread]()
+MOST_WORKERS = 12
+T = TypeVar("T")
+_held, _pools = threading.local(), list[ProcessPoolExecutor]()
 
 
 def run_tasks(
@@ -42,7 +47,7 @@ def run_tasks(
         results = _on_cluster(function, shared, items, scheduler)
     else:
         results = _on_cores(function, shared, items, total, prefer)
-    yield from tqdm(results, desc=label, total=total, delay=3, leave=False)
+    yield from progress(results, label, total)
 
 
 def on_idle_cores(function: Callable[[Any, Any], Any], shared: Any, items: list) -> list:
@@ -52,17 +57,63 @@ def on_idle_cores(function: Callable[[Any, Any], Any], shared: Any, items: list)
     return list(_on_cores(function, shared, items, len(items), "threads"))
 
 
-def start_workers(total: int, modules: Sequence[str]) -> None:
-    """Have the processes for ``total`` tasks import their modules, while this one goes on."""
-    if (jobs := min(total, cpu_count())) > 1:
-        parallel = Parallel(jobs, prefer="processes", batch_size=1, **_tied())
-        tasks = [delayed(import_for_good)(modules)] * jobs
-        _starting.append(threading.Thread(target=parallel, args=[tasks], daemon=True))
-        _starting[-1].start()
+@contextmanager
+def own_workers(*modules: str) -> Iterator[None]:
+    """Import modules, and keep worker processes that have them. Only a new process may ask.
+
+    On Linux the workers are forked, and so start at once. That is safe only before any library
+    has begun to compute.
+    """
+    _import_for_good(modules)
+    if cpu_count() < 2:
+        yield
+        return
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    count = min(cpu_count(), MOST_WORKERS)
+    _pools.append(pool := ProcessPoolExecutor(count, context, _start, (os.getpid(), modules)))
+    try:
+        pool.submit(int)
+        yield
+    except BrokenExecutor:
+        raise InputError(KILLED) from None
+    finally:
+        _pools.clear()
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        pool.shutdown(cancel_futures=True)
 
 
-def import_for_good(modules: Sequence[str]) -> None:
-    """Import modules in a process of our own, and spare the garbage collector all their objects."""
+def meanwhile(function: Callable[..., T], *arguments: Any) -> Callable[[], T]:
+    """Call a function: in one of `own_workers`, or else now. Return what gives its result."""
+    if not _pools:
+        result = function(*arguments)
+        return lambda: result
+    future = _pools[0].submit(_call, cloudpickle.dumps((function, arguments)))
+    return lambda: pickle.loads(future.result())
+
+
+def has_workers() -> bool:
+    """Tell whether `meanwhile` returns at once."""
+    return bool(_pools)
+
+
+def _call(task: bytes) -> bytes:
+    function, arguments = pickle.loads(task)
+    return cloudpickle.dumps(function(*arguments))
+
+
+def _start(parent: int, modules: Sequence[str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    become_a_worker(parent)
+    _pools.clear()
+    sys.path.append("")
+    _import_for_good(modules)
+    _held.is_limited = bool(threadpool_limits(1))
+
+
+def _import_for_good(modules: Sequence[str]) -> None:
+    """Import modules, and spare the garbage collector all their objects."""
     gc.disable()
     try:
         for name in modules:
@@ -90,18 +141,21 @@ def _on_cores(
     function: Callable, shared: Any, items: Iterable, total: int, prefer: str
 ) -> Iterator:
     jobs, items, own = min(total, cpu_count()), iter(items), []
-    options = _tied() if prefer == "processes" else {}
-    while options and _starting:  # joblib warns if its pool is resized while it is at work.
-        _starting.pop().join()
-    if options and jobs > 1 and total % jobs == 1:
+    if prefer == "processes" and jobs > 1 and total % jobs == 1:
         own = [next(items)]  # This process takes the odd one, which would else run last and alone.
-    with one_thread():
-        parallel = Parallel(jobs, prefer=prefer, return_as="generator", batch_size=1, **options)
-        try:
+    with one_thread(), ExitStack() as stack:
+        if prefer == "processes" and _pools:
+            waiting = [meanwhile(_as_task, function, shared, item) for item in items]
+            others: Iterator = (result() for result in waiting)
+        else:
+            tied = {"initializer": end_with, "initargs": (os.getpid(),)}
+            options = tied if prefer == "processes" else {}
+            parallel = Parallel(jobs, prefer=prefer, return_as="generator", batch_size=1, **options)
             tasks = (delayed(_as_task)(function, shared, item) for item in items)
-            with closing(parallel(tasks)) as others:
-                yield from (_as_task(function, shared, item) for item in own)
-                yield from others
+            others = stack.enter_context(closing(parallel(tasks)))
+        try:
+            yield from (_as_task(function, shared, item) for item in own)
+            yield from others
         except BrokenExecutor:
             raise InputError(KILLED) from None
 
@@ -112,23 +166,6 @@ def _as_task(function: Callable, shared: Any, item: Any) -> Any:
         return function(shared, item)
     finally:
         _held.is_task = was_task
-
-
-def _tied() -> dict[str, Any]:
-    return {"initializer": _end_with, "initargs": (os.getpid(),)}
-
-
-def _end_with(parent: int) -> None:
-    """Make a worker end when its parent does, even if the parent is killed."""
-
-    def watch() -> None:
-        with suppress(psutil.Error):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(function: Callable, shared: Any, items: Iterable, scheduler: str) -> Iterator:

@@ -48,6 +48,15 @@ def overlay(shapes: NDArray, grid: Grid, values: Callable[[slice], NDArray]) -> 
     return with_rest(pd.concat(found), sizes(shapes).rename_axis("feature"))
 
 
+def crossings(shapes: NDArray, grid: Grid) -> tuple[NDArray, NDArray]:
+    """Return a place on each piece of the features' lines and outlines, cut at the cells."""
+    pieces = _pieces(*simple_parts(shapes), grid)
+    steps = pieces[["column", "row"]].to_numpy() + pieces[["into", "down"]].to_numpy()
+    return (grid.west, grid.north) + steps * [grid.cell_size, -grid.cell_size], pieces[
+        "feature"
+    ].to_numpy()
+
+
 def with_rest(found: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
     """Sum sizes by feature and value, and give what is left of each whole feature the value 0."""
     rest = whole.sub(found.groupby("feature")[MEASURES].sum(), fill_value=0).reset_index()
@@ -77,6 +86,7 @@ def _pieces(parts: NDArray, owners: NDArray, grid: Grid) -> pd.DataFrame:
     column, row = np.floor(middle).clip(0, [grid.width - 1, grid.height - 1]).astype(int).T
     columns = {"feature": owners[part], "row": row, "column": column, "into": middle[:, 0] - column}
     columns |= {"points": kinds[part] == 0, "length": np.hypot(*step.T) * (kinds[part] == 1)}
+    columns["down"] = middle[:, 1] - row
     columns["height"] = step[:, 1] * (kinds[part] == 2)
     return pd.DataFrame(columns).sort_values("row", kind="stable")
 

@@ -8,10 +8,12 @@ import rasterio.features
 import shapely
 from numpy.typing import NDArray
 
+from lsmlib.core.grid import Grid
 from lsmlib.core.units import Polygons
 from lsmlib.factors.above import STEP, ground_above
 from lsmlib.factors.shapes import simple_parts
 from lsmlib.io.crs import window_of
+from lsmlib.maps.overlay import crossings
 from lsmlib.maps.plan import CLASS, DOUBTFUL, RUNOUT, Plan, by_feature
 
 # In metres: the longest stretch of a line, and the side of the squares that part high ground.
@@ -52,7 +54,14 @@ def threat_from_above(plan: Plan, cells: NDArray) -> tuple[NDArray, NDArray]:
     found, sources = np.zeros(len(cells)), np.full(len(cells), -1)
     if grid and dem and plan.angle:
         reached = (cells >= 0) & (plan.codes.take(cells) & RUNOUT > 0)
-        wanted, back = np.unique(cells[reached], return_inverse=True)
+        # Fine cells that lie within a third of a step see the same ground above.
+        side, (row, column) = (
+            int(STEP / 3 / grid.cell_size) + 1,
+            np.divmod(cells[reached], grid.width),
+        )
+        blocks = row // side * grid.width + column // side
+        _, first, back = np.unique(blocks, return_index=True, return_inverse=True)
+        wanted = cells[reached][first]
         classes = np.concatenate([plan.codes[w].astype(np.uint8) for w in grid.windows()])
         ground = np.load(dem.path, mmap_mode="r"), classes, class_weights(len(plan.classes.names))
         each = ground_above(*ground, wanted, grid.cell_size, plan.angle, plan.first_high)
@@ -75,23 +84,37 @@ def _ranked(plan: Plan, name: str) -> pd.DataFrame:
     table, lying = _in_stretches(plan, name)
     table["name"], shapes = given.names[table["feature"]], table["shape"].to_numpy()
     table = table.join(by_feature(plan, lying, len(table)).drop(columns="class_name"))
-    spots, owner = _spots(shapes, max(STEP, grid.cell_size))
-    cells = grid.locate(*spots.T)
-    above, source = threat_from_above(plan, cells)
-    codes = plan.codes_at(spots)
-    each = pd.DataFrame({"x": spots[:, 0], "y": spots[:, 1], "spot": cells, "source": source})
-    each["above"], weights = above, class_weights(len(plan.classes.names))
-    worst = (each["above"] + weights[codes & CLASS]).groupby(owner).idxmax()
-    table = table.join(each.loc[worst].set_axis(worst.index))
-    table = table.fillna({"spot": -1, "source": -1, "above": 0}).astype(
-        {"spot": int, "source": int}
+    spots, owner = _spots(plan.clipped(shapes), grid)
+    cells, codes = grid.locate(*spots.T), plan.codes_at(spots)
+    weights, (above, source) = (
+        class_weights(len(plan.classes.names)),
+        threat_from_above(plan, cells),
     )
+    threat, is_own = (
+        above + weights[codes & CLASS],
+        codes & CLASS == table["class"].to_numpy()[owner],
+    )
+    worst, shown = (_greatest(each, owner, len(table)) for each in (threat, threat + 1e3 * is_own))
+    off = shapely.bounds(shapely.point_on_surface(shapes[shown < 0]))[:, :2]
+    table[["x", "y"]] = np.vstack([spots, [np.nan] * 2])[shown]
+    table.loc[shown < 0, ["x", "y"]] = off
+    table["spot"], table["source"] = np.append(cells, -1)[shown], np.append(source, -1)[worst]
     doubts = np.zeros(len(table), np.uint16)
     np.bitwise_or.at(doubts, owner, codes & DOUBTFUL)
-    table["doubt"], table["score"] = doubts, (weights[table["class"]] + table["above"]).round(2)
+    table["doubt"] = doubts
+    table["score"] = (weights[table["class"]] + np.append(above, 0)[worst]).round(2)
     reached = table["within_reach"].to_numpy(bool, na_value=False) if plan.angle else False
     order = (table["score"] + 10 * SPAN * reached).where((table["class"] > 0) | reached)
     return _by_rank(table, order)
+
+
+def _greatest(values: NDArray, owner: NDArray, count: int) -> NDArray:
+    """Return the position of each owner's greatest value, the first of equals; or −1."""
+    most, found = np.full(count, -np.inf), np.full(count, -1)
+    np.maximum.at(most, owner, values)
+    best = np.flatnonzero(values == most[owner])[::-1]
+    found[owner[best]] = best
+    return found
 
 
 def _by_rank(table: pd.DataFrame, order: pd.Series) -> pd.DataFrame:
@@ -110,7 +133,8 @@ def _in_stretches(plan: Plan, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     parts, part = simple_parts(shapely.line_merge(plan.clipped(shapes[is_long])))
     pieces, line = stretches(parts, STRETCH)
     cut = pd.DataFrame({"feature": np.flatnonzero(is_long)[part[line]], "shape": pieces})
-    cut["stretch"], own = cut.groupby("feature").cumcount() + 1, plan.lying_in(pieces)
+    names, own = plan.exposure[name].names[cut["feature"]], plan.lying_in(pieces)
+    cut["stretch"] = cut.groupby([names, cut["feature"] * (names == "")]).cumcount() + 1
     whole = lying[~is_long[lying["feature"]]]
     whole = whole.assign(feature=len(cut) + (~is_long).cumsum()[whole["feature"]] - 1)
     return pd.concat([cut, table[~is_long]], ignore_index=True), pd.concat([own, whole])
@@ -144,21 +168,20 @@ def _counted(counts: NDArray) -> tuple[NDArray, NDArray]:
     return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
 
 
-def _spots(shapes: NDArray, step: float) -> tuple[NDArray, NDArray]:
-    """Return places that stand for features, a step apart or up to 40 a side; and whose each is."""
-    boxes = np.nan_to_num(shapely.bounds(shapes))
+def _spots(shapes: NDArray, grid: Grid) -> tuple[NDArray, NDArray]:
+    """Return places that stand for features, and whose each is.
+
+    They lie on each cell that an outline crosses, and inside it a step apart or up to 40 a side.
+    """
+    boxes, (along, rim) = np.nan_to_num(shapely.bounds(shapes)), crossings(shapes, grid)
     sides = boxes[:, 2:] - boxes[:, :2]
-    apart, large = np.maximum(step, sides.max(axis=1) / 40), sides.max(axis=1) > step
-    middles = shapely.get_coordinates(shapely.point_on_surface(shapes), return_index=True)
-    rims = shapely.segmentize(shapes[large], apart[large])
-    along, rim = shapely.get_coordinates(rims, return_index=True)
+    apart = np.maximum(max(STEP, grid.cell_size), sides.max(axis=1) / 40)
     counts = (sides / apart[:, None]).astype(int) * (shapely.get_dimensions(shapes) == 2)[:, None]
     area, turn = _counted(counts.prod(axis=1))
     inner = boxes[area, :2] + (np.c_[np.divmod(turn, counts[area, 1])] + 0.5) * apart[area, None]
-    shapely.prepare(shapes[large])
+    shapely.prepare(shapes[counts.all(axis=1)])
     inside = shapely.contains_xy(shapes[area], inner)
-    owners = np.r_[middles[1], np.flatnonzero(large)[rim], area[inside]]
-    return np.vstack([middles[0], along, inner[inside]]), owners
+    return np.vstack([inner[inside], along]), np.r_[area[inside], rim]
 
 
 def _slopes(plan: Plan, places: dict[str, pd.DataFrame]) -> pd.DataFrame:

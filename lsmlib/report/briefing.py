@@ -1,17 +1,19 @@
 """The planner's part of a report: a verdict, a map, and where to go first."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from html import escape
+from itertools import compress
 from typing import Any
 
 import pandas as pd
+import shapely
 from matplotlib.colors import to_hex
 
-from lsmlib.core.language import Text, paragraph, share
+from lsmlib.core.language import Text, listed, paragraph, share
 from lsmlib.learn.validation import Validation
 from lsmlib.maps.evidence import class_summary
 from lsmlib.maps.plan import Plan, by_district
@@ -21,12 +23,12 @@ from lsmlib.report import display, places, record, wording
 from lsmlib.report.charts import plot_years
 from lsmlib.report.live import live_map
 from lsmlib.report.page import filled
-from lsmlib.report.plan_map import plot_plan
-from lsmlib.report.style import short
+from lsmlib.report.plan_map import plan_png
 from lsmlib.report.wording import figure
 
 # With these limits the part fits three pages.
 _MOST_ROWS, _MOST_LAYERS, _MOST_RANKED, _MOST_NAMED = 5, 3, 12, 15
+_TOO_WEAK = Text("This map is too weak to say where to go first.")
 _TEST = Text(
     "Recorded landslides helped to make the map, and flatter it. The test is fair: each part of "
     "the area was mapped again without its own landslides."
@@ -70,12 +72,26 @@ class Briefing:
     def priorities(self) -> dict[str, pd.DataFrame]:
         """The ranked places by layer, and then any slopes above them."""
         has_places = self.plan.grid and self.plan.exposure and not self.plan.given
-        return places.priority_tables(self.plan, rank_places(self.plan)) if has_places else {}
+        tables = places.priority_tables(self.plan, rank_places(self.plan)) if has_places else {}
+        if self.verdict.grade == "poor":
+            warning = self.plan.study.context.language(paragraph(_TOO_WEAK, ""))
+            tables = {name: t.assign(reasons=warning + t["reasons"]) for name, t in tables.items()}
+        return tables
+
+    @property
+    def ranks(self) -> dict[str, pd.DataFrame]:
+        """The `priorities` that the maps and the report show: none, of a poor map."""
+        return {} if self.verdict.grade == "poor" else self.priorities
+
+    @property
+    def _shown_districts(self) -> pd.DataFrame | None:
+        table = self.districts
+        return table if table is None or self.verdict.grade != "poor" else table.assign(rank=pd.NA)
 
     @cached_property
-    def picture(self) -> bytes:
-        """The map for the printed report, as PNG."""
-        return display.png_of(plot_plan(self.plan, self.priorities))
+    def picture(self) -> Callable[[], bytes]:
+        """What gives the map for the printed report, as PNG."""
+        return plan_png(self.plan, self.ranks)
 
     @property
     def in_short(self) -> str:
@@ -100,7 +116,8 @@ class Briefing:
         plan, study, verdict = self.plan, self.plan.study, self.verdict
         judged = filter(None, (wording.evidence(verdict), wording.advice(verdict, plan)))
         lead = [*wording.synthetic(study), *self.warnings, paragraph(*judged)]
-        data: list[str] = [Text("Recorded landslides: {count}.", count=len(study.landslides))]
+        count = len(study.landslides)
+        data: list[str] = [Text("Recorded landslides: {count}.", count=count)] if count else []
         data += [wording.years(study.landslides["year"])] if self.spatial else []
         data += [] if plan.given else [wording.basis(plan)]
         doubts = *wording.doubts(plan, self.summary), *places.doubtful_places(plan)
@@ -112,8 +129,8 @@ class Briefing:
             grade=wording.grade(verdict),
             lead=lead if plan.given else [*lead, *wording.narrow(plan)],
             headline=wording.headline(plan, self.summary),
-            picture=base64.b64encode(self.picture).decode(),
-            live=live_map(plan, self.priorities, self.districts),
+            live=live_map(plan, self.ranks, self._shown_districts),
+            picture=base64.b64encode(self.picture()).decode(),
             first=self._first(),
             classes=self._classes(),
             runout=wording.runout(plan),
@@ -134,39 +151,56 @@ class Briefing:
         return html
 
     def _first(self) -> dict[str, Any]:
-        plan, tables = self.plan, self.priorities
+        plan, tables = self.plan, self.ranks
         if not tables:
-            return {}
-        if self.verdict.grade == "poor":
-            return {"rule": Text("This map is too weak to say where to go first."), "layers": []}
+            return {"rule": _TOO_WEAK, "layers": []} if self.priorities else {}
         slopes = [name for name in tables if name not in plan.exposure]
         names = [*list(plan.exposure)[:_MOST_LAYERS], *slopes]
-        layers, count = [], min(_MOST_ROWS, _MOST_RANKED // len(names))
-        for name in names:
-            table = tables[name].dropna(subset="rank")
-            keys = ["district"] * bool(plan.districts)
-            rows = [
-                _row(
-                    str(row["rank"]),
-                    places.place_of(row),
-                    *(short(row[key], 30) or "–" for key in keys),
-                    row["reasons"],
-                )
-                for _, row in table.head(count).iterrows()
-            ]
-            rest = table[count:].query("name != ''")
-            rest = rest["name"][rest["within_reach"].fillna(False)]
-            more = [other for other in rest.unique() if other not in {*table["name"][:count]}]
-            also = Text("Also within reach: {names}.", names=wording.some(more, _MOST_NAMED))
-            head = Text("rank"), Text("place"), *[Text("district")] * len(keys), Text("why")
-            title = places.SLOPES if name in slopes else wording.layer_name(name)
-            layers += [{"name": title, "head": head, "rows": rows, "more": more and also}]
+        count = min(_MOST_ROWS, _MOST_RANKED // len(names))
         rule = paragraph(
             places.RULE if plan.angle else places.RULE_WITHOUT_HEIGHTS,
             *[places.RULE_OF_SLOPES] * len(slopes),
             Text("This is an order for visits, and no forecast. {file} has all.", file=_ALL),
         )
+        others = [
+            Text("{layer} ({count})", layer=wording.layer_name(name), count=places.place_of(row))
+            for name in list(plan.exposure)[_MOST_LAYERS:]
+            for _, row in tables[name].dropna(subset="rank").head(1).iterrows()
+        ]
+        if others:
+            rule = paragraph(rule, Text("First of the other kinds: {names}.", names=listed(others)))
+        layers = [self._listed(name, count) for name in names]
         return {"rule": rule, "layers": [layer for layer in layers if layer["rows"]]}
+
+    def _listed(self, name: str, count: int) -> dict[str, Any]:
+        """Return a layer's first places, and a sentence on the rest."""
+        plan, table = self.plan, self.ranks[name].dropna(subset="rank")
+        first, keys = places.first_apart(table, count), ["district"] * bool(plan.districts)
+        rows = [
+            _row(
+                figure(row["rank"]),
+                places.place_of(row),
+                *(wording.abridged(row[key]) or "–" for key in keys),
+                row["reasons"],
+            )
+            for _, row in first.iterrows()
+        ]
+        rest, said = table.drop(first.index), list[str]()
+        if (rest["rank"] < first["rank"].max()).any():
+            said.append(Text("Neighbours of a listed place are left out here."))
+        if tied := int((rest["rank"] == first["rank"].max()).sum()):
+            said.append(Text("Others of the same rank as the last: {count}.", count=tied))
+        rest = rest[
+            (rest["name"] != "")
+            & (rest["within_reach"].fillna(False) | (rest["class"] >= plan.first_high))
+        ]
+        is_road = shapely.get_dimensions(rest["shape"].to_numpy()) == 1
+        is_said = rest["name"].duplicated() | rest["name"].isin(first["name"])
+        if more := list(rest["name"][~(is_road & is_said)]):
+            said.append(Text("Also in harm's way: {names}.", names=wording.some(more, _MOST_NAMED)))
+        head = Text("rank"), Text("place"), *[Text("district")] * len(keys), Text("why")
+        title = wording.layer_name(name) if name in plan.exposure else places.SLOPES
+        return {"name": title, "head": head, "rows": rows, "more": paragraph(*said)}
 
     def _classes(self) -> dict[str, Any]:
         plan, table = self.plan, self.summary
@@ -191,27 +225,28 @@ class Briefing:
     def _exposure(self) -> list[dict[str, Any]]:
         plan, rows = self.plan, []
         for name, own in plan.exposed.items():
-            for size in (size for size in ("features", "km", "km²") if own[size].any()):
-                sums = [own[size], own[size][-1:], own[size][: len(own) - plan.first_high]]
-                sums += [own[f"{size} within reach"]] if plan.angle else []
-                unit = Text("number") if size == "features" else size
-                title = Text("{layer} ({count})", layer=wording.layer_name(name), count=unit)
-                rows.append(_row(title, *(figure(each.sum()) for each in sums)))
+            size = "km" if own["km"].any() else "features"
+            sums = [own[size], own[size][-1:], own[size][: len(own) - plan.first_high]]
+            sums += [own[f"{size} within reach"]] if plan.angle else []
+            unit = Text("number") if size == "features" else size
+            title = Text("{layer} ({count})", layer=wording.layer_name(name), count=unit)
+            rows.append(_row(title, *(figure(each.sum()) for each in sums)))
         head = ["", Text("in all"), wording.NOT_MAPPED, wording.high_names(plan)]
         head += [Text("there or within reach")] * bool(plan.angle)
-        return _cut_short(head, rows, "tables/exposure.csv")
+        return _cut_short(head, rows, 10, "tables/exposure.csv")
 
     def _districts(self) -> list[dict[str, Any]]:
-        if (table := self.districts) is None:
+        if (table := self._shown_districts) is None:
             return []
         high = Text("share rated {high}", high=wording.high_names(self.plan))
-        first = table[["rank", "share in high classes", "landslides"]].astype(object)
+        head = [Text("district"), high, Text("rank"), wording.SLIDES]
+        first = table[["share in high classes", "rank", "landslides"]].astype(object)
+        known = [True, True, *first.notna().any()[1:]]
         rows = [
-            _row(short(name, 30), figure(rank), share(part), figure(slides))
-            for name, rank, part, slides in first.itertuples()
+            _row(*compress([wording.abridged(name), share(part), *map(figure, counts)], known))
+            for name, part, *counts in first.itertuples()
         ]
-        head = [Text("district"), Text("rank"), high, wording.SLIDES]
-        return _cut_short(head, rows, "tables/districts.csv")
+        return _cut_short([*compress(head, known)], rows, 6, "tables/districts.csv")
 
 
 _ALL = "tables/priorities.csv"
@@ -221,8 +256,10 @@ def _row(name: str, *cells: str) -> dict[str, Any]:
     return {"name": name, "cells": cells, "colour": ""}
 
 
-def _cut_short(head: Sequence[str], rows: Sequence[Mapping], file: str) -> list[dict[str, Any]]:
-    shown = rows[: _MOST_ROWS + 1]
+def _cut_short(
+    head: Sequence[str], rows: Sequence[Mapping], most: int, file: str
+) -> list[dict[str, Any]]:
+    shown = rows[:most]
     part = Text("The first {n} rows of {count}.", n=len(shown), count=len(rows))
     note = paragraph(*[part] * (len(shown) < len(rows)), Text("{file} has more.", file=file))
     return [{"head": head, "rows": shown, "note": note}] * bool(rows)

@@ -2,9 +2,9 @@
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html import escape
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,15 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
+from lsmlib.core.parallel import has_workers
 from lsmlib.core.percent import percent
 from lsmlib.core.study import Study
 from lsmlib.report.page import BRIEFING
 from lsmlib.report.style import png_of
 
 LONGEST_OPEN_TABLE = 16
+Html = str | Callable[[], str]
+T = TypeVar("T")
 
 
 def say(text: str) -> None:
@@ -180,7 +183,7 @@ def figure_html(png: bytes, caption: str) -> str:
     return f'<figure>{image}<figcaption class="lsm-caption">{escape(caption)}</figcaption></figure>'
 
 
-def show_html(html: str, text: str) -> None:
+def show_html(html: Html, text: str) -> None:
     """Show HTML, with a plain form for other readers."""
     _display(html, text)
 
@@ -190,11 +193,20 @@ def show_briefing(html: str, text: str, page: Mapping[str, str]) -> None:
     _display(html, text, metadata={BRIEFING: dict(page)})
 
 
-def _display(html: str, text: str, **more: Any) -> None:
-    if get_ipython():
-        display({"text/html": wrapped(html), "text/plain": text}, raw=True, **more)
+def _display(html: Html, text: str, **more: Any) -> None:
+    def whole() -> str:
+        return wrapped(made(html))
+
+    if get_ipython():  # Only our own engine has workers, and it waits for them at its end.
+        shown = whole if has_workers() else whole()
+        display({"text/html": shown, "text/plain": text}, raw=True, **more)
     else:
         print(text)
+
+
+def made(content: T | Callable[[], T]) -> T:
+    """Return some content, and wait for it if it is still being made."""
+    return content() if callable(content) else content
 
 
 def wrapped(html: str) -> str:

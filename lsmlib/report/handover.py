@@ -1,6 +1,6 @@
 """The planner's files: the runout, the classes as polygons, the ranked places and the sheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -10,35 +10,35 @@ import pandas as pd
 import rasterio.features
 import shapely
 from numpy.typing import NDArray
+from pyproj import CRS
 
-from lsmlib.core.grid import Grid
-from lsmlib.core.units import Polygons
+from lsmlib.core.grid import Grid, Layer, write_layer
+from lsmlib.core.parallel import meanwhile
+from lsmlib.core.units import Polygons, Units
 from lsmlib.io.crs import window_of
-from lsmlib.maps.files import write_raster, write_style
+from lsmlib.maps.files import write_maps, write_raster, write_style
 from lsmlib.maps.plan import CLASS, RUNOUT, Plan
 from lsmlib.report import wording
 from lsmlib.report.briefing import Briefing
 from lsmlib.report.places import UNWRITTEN
-from lsmlib.report.sheet import write_sheet
+from lsmlib.report.sheet import sheet_pdf
 from lsmlib.studies.outlines import beside, read_polygons, write_polygons
 
 TRACED_CELLS = 4_000_000
 
 
-def class_polygons(plan: Plan) -> Iterator[tuple[NDArray, NDArray]]:
+def class_polygons(units: Units, classes: Layer) -> Iterator[tuple[NDArray, NDArray]]:
     """Yield polygons and their classes, window by window. Mapping units are only joined."""
-    units, grid = plan.study.units, plan.grid
-    assert grid
     if isinstance(units, Polygons):
-        classes = plan.classes[:]
-        for number in np.unique(classes[classes > 0]):
-            shapes = shapely.get_parts(shapely.union_all(units.shapes[classes == number]))
+        own = classes[:]
+        for number in np.unique(own[own > 0]):
+            shapes = shapely.get_parts(shapely.union_all(units.shapes[own == number]))
             yield shapes, np.full(len(shapes), number)
         return
-    for rows in grid.windows(TRACED_CELLS):
-        classes = (plan.codes[rows] & CLASS).astype(np.uint8)
-        if classes.any():
-            yield _traced(classes, window_of(grid, rows))
+    assert units.raster
+    for rows in units.raster.windows(TRACED_CELLS):
+        if (own := classes[rows]).any():
+            yield _traced(own, window_of(units.raster, rows))
 
 
 def _traced(classes: NDArray, grid: Grid) -> tuple[NDArray, NDArray]:
@@ -59,32 +59,35 @@ def _traced(classes: NDArray, grid: Grid) -> tuple[NDArray, NDArray]:
 
 
 def write_plan(folder: Path, briefing: Briefing) -> dict[str, pd.DataFrame]:
-    """Write all that applies to a study, and return its tables."""
+    """Write the map and all that applies to it, and return the tables."""
     plan, study = briefing.plan, briefing.plan.study
-    tables = {"class_summary": briefing.summary}
     tags = {"STUDY": study.name, "SYNTHETIC": "yes: not a real place" if study.synthetic else "no"}
-    if plan.angle:
-        _write_runout(folder / "reach.tif", plan, tags | {"ANGLE_OF_REACH": f"{plan.angle:g}"})
+    tables, waiting = {"class_summary": briefing.summary}, []
     if plan.grid:
-        _write_classes(folder / "classes.gpkg", plan, tags)
-    for name, rated in plan.rated.items():
-        own, shapes, crs = read_polygons(study.context.exposure[name])
-        write_polygons(
-            folder / "exposure.gpkg", beside(own, rated), shapes, crs, _free(name), **tags
+        parts = (plan.classes[window] for window in study.windows())
+        classes = write_layer(Layer(folder / "classes.npy"), study.shape, parts, np.uint8)
+        given = study.units, classes, plan.classes.names, study.crs, tags
+        waiting.append(meanwhile(_write_classes, folder / "classes.gpkg", *given))
+    if plan.rated:
+        files = study.context.exposure
+        waiting.append(
+            meanwhile(_write_exposure, folder / "exposure.gpkg", files, plan.rated, tags)
         )
-    if plan.exposed:
         tables["exposure"] = pd.concat(plan.exposed, names=["layer"])
     if briefing.priorities:
-        path, tags["VERDICT"] = folder / "priorities.gpkg", wording.grade(briefing.verdict)
-        rows = {name: table.drop(columns=UNWRITTEN) for name, table in briefing.priorities.items()}
-        for name, table in briefing.priorities.items():
-            write_polygons(
-                path, rows[name], table["shape"].to_numpy(), study.crs, _free(name), **tags
-            )
-        tables["priorities"] = pd.concat(rows, names=["layer"]).droplevel(1)
+        own = tags | {"VERDICT": wording.grade(briefing.verdict)}
+        tables["priorities"] = _write_priorities(folder / "priorities.gpkg", briefing, own)
+    sheet, picture = sheet_pdf(briefing), briefing.picture
+    write_maps(folder, plan.classes, plan.surfaces)
+    if plan.angle:
+        _write_runout(folder / "reach.tif", plan, tags | {"ANGLE_OF_REACH": f"{plan.angle:g}"})
     if briefing.districts is not None:
         tables["districts"] = briefing.districts
-    write_sheet(folder / "map.pdf", briefing)
+    (folder / "map.pdf").write_bytes(sheet())
+    (folder / "figures").mkdir(exist_ok=True)
+    (folder / "figures/plan.png").write_bytes(picture())
+    for wait in waiting:
+        wait()
     return tables
 
 
@@ -97,13 +100,31 @@ def _write_runout(path: Path, plan: Plan, tags: dict[str, str]) -> None:
     write_style(path.with_suffix(".qml"), "Blues", 0, 1)
 
 
-def _write_classes(path: Path, plan: Plan, tags: dict[str, str]) -> None:
-    names = np.array(plan.classes.names)
-    for shapes, classes in class_polygons(plan):
-        columns = {"class": classes.astype(np.int32), "class_name": names[classes - 1]}
+def _write_classes(
+    path: Path, units: Units, classes: Layer, names: Sequence[str], crs: CRS, tags: dict[str, str]
+) -> None:
+    for shapes, numbers in class_polygons(units, classes):
+        columns = {"class": numbers.astype(np.int32), "class_name": np.array(names)[numbers - 1]}
         table = pd.DataFrame(columns | {"km2": shapely.area(shapes) / 1e6})
-        frame = gpd.GeoDataFrame(table, geometry=shapes, crs=plan.study.crs)
+        frame = gpd.GeoDataFrame(table, geometry=shapes, crs=crs)
         frame.to_file(path, layer="classes", append=path.exists(), metadata=tags, use_arrow=True)
+    classes.path.unlink()
+
+
+def _write_exposure(
+    path: Path, files: dict[str, Path], rated: dict[str, pd.DataFrame], tags: dict[str, str]
+) -> None:
+    for name, file in files.items():
+        own, shapes, crs = read_polygons(file)
+        write_polygons(path, beside(own, rated[name]), shapes, crs, _free(name), **tags)
+
+
+def _write_priorities(path: Path, briefing: Briefing, tags: dict[str, str]) -> pd.DataFrame:
+    rows = {name: table.drop(columns=UNWRITTEN) for name, table in briefing.priorities.items()}
+    for name, table in briefing.priorities.items():
+        shapes = table["shape"].to_numpy()
+        write_polygons(path, rows[name], shapes, briefing.plan.study.crs, _free(name), **tags)
+    return pd.concat(rows, names=["layer"]).droplevel(1)
 
 
 def _free(name: str) -> str:

@@ -193,7 +193,8 @@
   const linesOf = (layer, k) => [...layer.owners.keys()].filter((line) => layer.owners[line] === k);
   // A name stands beside a dot, but on a district: beside its middle may lie the next one.
   function label(layer, k, gap) {
-    const text = layer.names[k].slice(0, 24), [x, top] = spot(layer.spots, k), width = pen.measureText(text).width;
+    const name = layer.names[k], text = name.length > 36 ? `${name.slice(0, 18)}…${name.slice(-17)}` : name;
+    const [x, top] = spot(layer.spots, k), width = pen.measureText(text).width;
     const left = layer.figures ? x - width / 2 : x + gap + width > wide ? x - gap - width : x + gap;
     const box = [left - 4, top - 9, left + width + 4, top + 9], [a, b] = chosen ? toPage(...chosen.place) : [-99, -99];
     const isByTheRing = gap < 9 && box[0] < a + 25 && box[2] > a - 25 && Math.abs(top - b) < 28;
@@ -359,7 +360,8 @@
     if (!all) {
       chosen = null;
       redraw();
-      return answer("", places.length ? words.outside : words.nothing);
+      return answer("", places.length ? words.outside : say("nothing", {
+        example: degrees((west + east) / 2, (south + north) / 2).reverse().map((value) => value.toFixed(3)).join(", ") }));
     }
     const found = all[turn % all.length], [x, y] = found.place;
     if (all.length > 1) found.note = say("namesake", { n: (turn % all.length) + 1, count: count(all.length) });

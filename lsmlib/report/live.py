@@ -42,7 +42,7 @@ _WORDS = {
     "outside": Text("That place is outside the map."),
     "nothing": Text(
         "Nothing of that name is rated here, so its danger is unknown. Type a name on the map, or "
-        "two numbers such as 34.61, 73.42."
+        "two numbers such as {example}."
     ),
     "thinned": Text("The map is drawn with less detail here than in {file}.", file="classes.gpkg"),
     "synthetic": Text("This study is SYNTHETIC: it is not a real place."),
@@ -172,11 +172,14 @@ def _features(
         codes |= rated["class"].to_numpy(np.uint16)
         if plan.angle:
             codes |= (rated["within_reach"] * RUNOUT).to_numpy(np.uint16, na_value=_UNKNOWN)
-    if ranks is not None:
-        np.bitwise_or.at(codes, ranks["feature"].to_numpy(int) - 1, ranks["doubt"].to_numpy())
+    if ranks is None and plan.grid:
+        spots, drawn = shapely.get_coordinates(shapely.point_on_surface(shapes), return_index=True)
+        codes[drawn] |= plan.codes_at(spots) & DOUBTFUL
+    elif ranks is not None:
         first = ranks.dropna(subset="rank").drop_duplicates("feature")
         feature = first["feature"].to_numpy(int) - 1
         rank[feature], is_line = first["rank"], kinds[feature] == 1
+        codes[feature] |= first["doubt"].to_numpy(np.uint16)
         shapes[feature[is_line]] = shapely.points(first[["x", "y"]].to_numpy(float)[is_line])
     kept = np.flatnonzero(~shapely.is_empty(own.shapes[:MOST_FEATURES]))
     kept = kept[np.argsort(np.where(rank[kept], rank[kept], np.inf), kind="stable")]

@@ -12,9 +12,9 @@ from lsmlib.core.language import Text, listed, paragraph, share
 from lsmlib.core.study import MAPPED
 from lsmlib.io.crs import LONLAT, between, in_degrees
 from lsmlib.maps.plan import CLASS, DOUBTFUL, DOUBTS, Plan
-from lsmlib.maps.priorities import Priorities
-from lsmlib.report.style import Canvas, short
-from lsmlib.report.wording import class_names, figure, layer_name, some
+from lsmlib.maps.priorities import STRETCH, Priorities
+from lsmlib.report.style import Canvas
+from lsmlib.report.wording import abridged, class_names, figure, layer_name, some
 
 SLOPES = Text("slopes above them")
 RULE = Text(
@@ -58,8 +58,8 @@ def priority_tables(plan: Plan, found: Priorities) -> dict[str, pd.DataFrame]:
             "name": table["name"],
             "stretch": numbers["stretch"].astype("Int64").where(numbers["stretch"] > 0),
             "near": np.where(table["name"] == "", _near(landmarks, spots), ""),
-            "latitude": lat.round(5),
-            "longitude": lon.round(5),
+            "latitude": lat.round(6),
+            "longitude": lon.round(6),
             "district": table["district"],
             "class": table["class"].astype(int),
             "class_name": names[table["class"]],
@@ -120,7 +120,7 @@ def _threats(plan: Plan, found: Priorities) -> list[str]:
         sums = groups.agg(count=("km", "size"), km=("km", "sum"), first=("name", "first"))
         for slope, count, km, first in sums.fillna("").itertuples():
             count = Text("{n} km", n=figure(km)) if km else count
-            values = {"layer": layer_name(name), "count": count, "name": short(first, 30)}
+            values = {"layer": layer_name(name), "count": count, "name": abridged(first)}
             named = Text("{layer} ({count}, first {name})", **values) if first else ""
             below[slope].append(named or Text("{layer} ({count})", **values))
     said = (Text("It is the chief threat to: {places}.", places=some(v, 3)) for v in below.values())
@@ -145,14 +145,24 @@ def _near(landmarks: tuple[NDArray, NDArray], spots: NDArray) -> NDArray:
     return np.append(landmarks[1], "")[KDTree(landmarks[0]).query(known, 1, 0, 2, NEAR)[1]]
 
 
+def first_apart(table: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Return the first rows, less those that one visit covers: unnamed, or one road, and close."""
+    kept, spots = list[int](), table[["x", "y"]].to_numpy(float)
+    names, left = table["name"].to_numpy(), np.ones(len(table), bool)
+    while left.any() and len(kept) < count:
+        kept.append(first := int(left.argmax()))
+        left &= (names != names[first]) | (np.hypot(*(spots - spots[first]).T) > STRETCH)
+    return table.iloc[kept]
+
+
 def place_of(row: pd.Series) -> str:
     """Name a row of `priority_tables`: by its name, or else by where it is."""
-    where = in_degrees(row["latitude"], row["longitude"], 4)
+    where = in_degrees(row["latitude"], row["longitude"], 5)
     if row["near"]:
-        return Text("{place}, near {name}", place=where, name=short(row["near"], 30))
+        return Text("{place}, near {name}", place=where, name=abridged(row["near"]))
     if row["name"] and pd.notna(row["stretch"]):
-        return Text("{name}, at {place}", name=short(row["name"], 30), place=where)
-    return short(row["name"], 40) or where
+        return Text("{name}, at {place}", name=abridged(row["name"]), place=where)
+    return abridged(row["name"], 60) or where
 
 
 def doubtful_places(plan: Plan) -> list[str]:
@@ -174,7 +184,7 @@ def doubtful_places(plan: Plan) -> list[str]:
         lon, lat = between(plan.study.crs, LONLAT).transform(*spots[first])
         place, (across, up) = in_degrees(lat, lon, 4), steps[first] - 0.5
         if name := _near(_landmarks(plan), spots[[first]])[0]:
-            place = Text("{place}, near {name}", place=place, name=short(name, 30))
+            place = Text("{place}, near {name}", place=place, name=abridged(name))
         way = _WAYS[round(np.arctan2(across, up) / (np.pi / 4)) % 8]
         found.append(
             Text(

@@ -1,7 +1,8 @@
 """The planner's map as a picture: the classes, what stands on them, and a key for each symbol."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Any, Self
 
 import numpy as np
@@ -18,11 +19,12 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from lsmlib.core.language import Number, Text
+from lsmlib.core.parallel import meanwhile
 from lsmlib.core.study import MAPPED
 from lsmlib.factors.shapes import simple_parts
 from lsmlib.maps.plan import CLASS, DOUBTFUL, RUNOUT, Plan
 from lsmlib.report import wording
-from lsmlib.report.fonts import fonts_for, width_of
+from lsmlib.report.fonts import fonts_for, width_of, wrapped
 from lsmlib.report.study_plots import add_legend
 from lsmlib.report.style import HALO, Canvas, shading_depth, short, styled
 
@@ -41,24 +43,37 @@ _MOST_VERTICES, _NAME_SIZE, _ROOM_OF_A_NAME = 20_000, 6.5, 7000
 Ranks = Mapping[str, pd.DataFrame]
 
 
-def lettering(plan: Plan, *more: str) -> Any:
-    """Return a context with the fonts for a map's words and names, and ``more`` text."""
+def letters_of(plan: Plan, *more: str) -> str:
+    """Return each letter of a map's words and names, and of ``more`` text."""
     language = plan.study.context.language
-    names = (name for places in _named(plan).values() for name in places.names)
+    names = ("".join(places.names) for places in _named(plan).values())
     words = (*language.words.values(), *wording.class_names(plan), *plan.exposure, *names, *more)
-    return rc_context({"font.family": fonts_for("".join(words))[0], "agg.path.chunksize": 10_000})
+    return "".join({*"".join(words)})
+
+
+def lettering(letters: str) -> Any:
+    """Return a context with the fonts for some letters."""
+    return rc_context({"font.family": fonts_for(letters)[0], "agg.path.chunksize": 10_000})
 
 
 @styled
-def plot_plan(plan: Plan, ranks: Ranks) -> Figure:
-    """Draw the map for the printed report."""
-    with lettering(plan):
+def saved(figure: Figure, letters: str, options: dict[str, Any]) -> bytes:
+    """Return a figure's file. Another process may do this, and must find the fonts anew."""
+    with lettering(letters):
+        figure.savefig(file := BytesIO(), **options)
+    return file.getvalue()
+
+
+@styled
+def plan_png(plan: Plan, ranks: Ranks) -> Callable[[], bytes]:
+    """Start to draw the map for the printed report. Return what gives it."""
+    with lettering(letters := letters_of(plan)):
         canvas = Canvas.of(plan.study, 900)
         figure, (axes,) = canvas.panels(1)
         add_legend(figure, draw_plan(axes, plan, canvas, 900))
         canvas.frame(axes, mark=plan.study.context.language(SYNTHETIC))
         write_names(axes, plan, ranks, 0.75 * 72 * figure.get_size_inches())
-    return figure
+    return meanwhile(saved, figure, letters, {"format": "png", "bbox_inches": "tight"})
 
 
 def draw_plan(
@@ -67,7 +82,7 @@ def draw_plan(
     """Draw all layers, with about so many pixels along the longer side. Return their keys."""
     language, (west, south, east, north) = plan.study.context.language, canvas.bounds
     pairs = zip(wording.class_names(plan)[1:], plan.classes.colours, strict=True)
-    keys: dict[Any, str] = {Patch(fc=c, ec="#999999"): short(language(n), 30) for n, c in pairs}
+    keys: dict[Any, str] = {Patch(fc=c, ec="#999999"): n for n, c in pairs}
     keys = dict(reversed(keys.items()))
     if canvas.points is None:
         picture = _picture(plan, canvas, pixels, bool(terrain))
@@ -101,7 +116,7 @@ def draw_plan(
         keys[key[2 * len(spots) > len(parts)]] = wording.layer_name(name)
     for each, label in keys.items():
         # Matplotlib hides a key whose label starts with an underscore.
-        each.set_label(language(label).replace("_", " "))
+        each.set_label("\n".join(wrapped(short(language(label), 120).replace("_", " "), 17)))
     return list(keys)
 
 
@@ -238,7 +253,7 @@ def write_names(axes: Axes, plan: Plan, ranks: Ranks, points: NDArray) -> None:
     for name, spot, is_district in wanted:
         if len(taken) - dots >= points.prod() / _ROOM_OF_A_NAME + 8 or missing & {*name}:
             continue
-        half = em * np.array([width_of(name := short(name, 24)) / 2, 0.6])
+        half = em * np.array([width_of(name := wording.abridged(name)) / 2, 0.6])
         sides = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)]) * (half + 0.55 * em)
         for x, y in np.r_[np.zeros((int(is_district), 2)), sides] + spot.coords[0]:
             room = shapely.box(x - half[0], y - half[1], x + half[0], y + half[1])

@@ -1,7 +1,6 @@
 """The sheet to sign: ``map.pdf``, on A3 at a round scale."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +12,20 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from lsmlib.core.language import Language, Number, Text, number
+from lsmlib.core.parallel import meanwhile
 from lsmlib.core.study import Study
 from lsmlib.maps.plan import Plan
 from lsmlib.report.briefing import Briefing
 from lsmlib.report.fonts import width_of, wrapped
-from lsmlib.report.plan_map import Ranks, Terrain, draw_plan, lettering, write_names
+from lsmlib.report.plan_map import (
+    Ranks,
+    Terrain,
+    draw_plan,
+    lettering,
+    letters_of,
+    saved,
+    write_names,
+)
 from lsmlib.report.style import Canvas, short, styled, tick_degrees
 
 
@@ -66,14 +74,15 @@ def round_scale(metres: NDArray, millimetres: Sequence[float]) -> int:
 
 
 @styled
-def write_sheet(path: Path, briefing: Briefing) -> None:
-    """Write the sheet, upright or on its side, whichever gives the larger scale."""
+def sheet_pdf(briefing: Briefing) -> Callable[[], bytes]:
+    """Start to draw the sheet, turned to give the larger scale. Return what gives it."""
     plan, language = briefing.plan, briefing.plan.study.context.language
     title, notes = language(briefing.title), [short(language(n), 2000) for n in briefing.notes]
-    with lettering(plan, title, *notes):
+    with lettering(letters := letters_of(plan, title, *notes)):
         heading = short(title, 120), language(briefing.in_short)
-        figure = _sheet(plan, heading, notes, briefing.priorities)
-        figure.savefig(path, format="pdf", dpi=200, metadata={"Title": title, "Creator": "lsmlib"})
+        figure = _sheet(plan, heading, notes, briefing.ranks)
+    options = {"format": "pdf", "dpi": 200, "metadata": {"Title": title, "Creator": "lsmlib"}}
+    return meanwhile(saved, figure, letters, options)
 
 
 def _sheet(plan: Plan, heading: tuple[str, str], notes: Sequence[str], ranks: Ranks) -> Figure:
@@ -103,8 +112,10 @@ def _sheet(plan: Plan, heading: tuple[str, str], notes: Sequence[str], ranks: Ra
     middle = middle.clip(*np.sort([corners[0] + sides / 2, corners[1] - sides / 2], axis=0))
     near = Canvas.of(plan.study, 700, (*middle, 1.1 * sides.max()))
     framed(layout.inset, near, middle, scale / _CLOSER)
-    axes.add_patch(Rectangle(tuple(middle - sides / 2), *sides, fill=False, lw=1.3, zorder=3))
-    keys.append(Patch(fill=False, lw=1.3, label=language(Text("frame of the inset"))))
+    axes.add_patch(
+        Rectangle(tuple(middle - sides / 2), *sides, fill=False, lw=1.5, ls="--", zorder=3)
+    )
+    keys.append(Patch(fill=False, lw=1.5, ls="--", label=language(Text("frame of the inset"))))
     caption = Text("Inset: {about}, 1:{scale}", about=about, scale=round(scale / _CLOSER))
     left, bottom, width, height = layout.inset
     _fitted(paper, (left, bottom + height + 1.5), language(caption), 7.5, width)
@@ -135,10 +146,12 @@ def _fitted(paper: Axes, at: tuple[float, float], text: str, points: float, widt
 def _key(paper: Axes, box: tuple[float, ...], keys: list[Any], language: Language) -> None:
     """Draw the keys under the scale, in the columns that give them the largest letters."""
     left, bottom, width, height = box
-    widest = max(width_of(key.get_label()) for key in keys) + 4
+    labels = [key.get_label().split("\n") for key in keys]
+    widest = max(width_of(line) for lines in labels for line in lines) + 4
 
     def points(columns: int) -> float:
-        rows = -(-len(keys) // columns) + 1.2
+        parts = np.array_split([len(lines) for lines in labels], columns)
+        rows = max(part.sum() for part in parts) + 1.2
         return min(8, width / _POINT / columns / widest, (height - 21) / _POINT / rows / 1.6)
 
     columns = max((1, 2, 3), key=points)
@@ -199,7 +212,8 @@ def _graticule(axes: Axes, study: Study) -> None:
     (west, east), (south, north) = limits = axes.get_xlim(), axes.get_ylim()
     for lines in tick_degrees(axes, study.crs, (west, south, east, north), 6, 8):
         axes.contour(*lines, colors="#333333", linewidths=0.25, linestyles="-")
-    metres = FuncFormatter(lambda value, _: f"{study.context.language(number(value))} m")
+    language = study.context.language
+    metres = FuncFormatter(lambda value, _: f"{language(number(value))} m")
     for other in (axes.secondary_xaxis("top"), axes.secondary_yaxis("right")):
         for each in (other.xaxis, other.yaxis):
             each.set_major_formatter(metres)

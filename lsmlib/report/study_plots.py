@@ -85,7 +85,7 @@ def add_dots(axes: Axes, places: NDArray, label: str, colour: str) -> Any:
 
 def add_legend(figure: Figure, keys: list[Any]) -> None:
     """Put the keys under a figure, in as many rows as they need."""
-    inches = sum(0.35 + 0.07 * len(key.get_label()) for key in keys)
+    inches = sum(0.35 + 0.07 * max(map(len, key.get_label().split("\n"))) for key in keys)
     columns = -(-len(keys) // int(np.ceil(inches / figure.get_figwidth())))
     tight: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1.2}
     legend = figure.legend(handles=keys, loc="outside lower center", ncols=columns, **tight)

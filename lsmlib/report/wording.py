@@ -1,5 +1,6 @@
 """What a planner is told of a map, in a newspaper's words. Each is a `Text`, to be translated."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 
@@ -9,7 +10,7 @@ import pandas as pd
 from lsmlib.core.language import Number, Text, listed, number, paragraph, share
 from lsmlib.core.study import Study
 from lsmlib.maps.plan import CLASS, DOUBTS, RUNOUT, Plan
-from lsmlib.maps.verdict import Verdict
+from lsmlib.maps.verdict import FAIR, Verdict
 from lsmlib.report.style import short
 from lsmlib.studies.check import inventory_cautions
 from lsmlib.studies.datasets import DATASETS, Dataset
@@ -24,10 +25,13 @@ REACHED, DOUBTED = Text("lower ground within reach"), Text("doubtful ground")
 DISTRICTS, RELIEF = Text("districts"), Text("relief")
 _PARTS = (".shx", ".dbf", ".prj", ".cpg", ".xml", ".ovr", ".sgrd", ".yml", ".yaml", ".po")
 _CLASSES = Text("very low"), Text("low"), Text("moderate"), Text("high"), Text("very high")
-_LAYERS = Text("villages"), Text("buildings"), Text("roads"), Text("places"), Text("schools")
+_LAYERS = (
+    *(Text("villages"), Text("settlements"), Text("places"), Text("buildings"), Text("houses")),
+    *(Text("roads"), Text("bridges"), Text("schools"), Text("hospitals")),
+)
 # What a factor is about, by how it is made or by its usual name.
 _ABOUT = {
-    Text("height"): "elevation",
+    Text("height"): "elevation dem",
     Text("steepness"): "slope",
     Text("the way that a slope faces"): "aspect",
     Text("the shape of the ground"): "curvature plan_curvature profile_curvature relief tpi "
@@ -37,7 +41,7 @@ _ABOUT = {
     Text("distance to roads"): "distance_to_roads",
     Text("distance to faults in the rock"): "distance_to_faults",
     Text("the rock"): "geology lithology rock bedding",
-    Text("the soil"): "soil clay sand silt bulk_density",
+    Text("the soil"): "soil soil_depth clay sand silt bulk_density",
     Text("what covers the ground"): "land_cover land_use tree_cover ndvi",
     Text("rain"): "rain rainfall",
 }
@@ -69,8 +73,8 @@ _ADVICE = {
 
 
 def title(study: Study) -> str:
-    """Name the map. A public data set has its full name."""
-    known = public(study)
+    """Name the map. A public data set has its full name, which is English."""
+    known = public(study) if study.context.language.code.startswith("en") else None
     return Text("Where landslides are likely: {area}", area=known.title if known else study.name)
 
 
@@ -107,6 +111,11 @@ def layer_name(name: str) -> str:
     return next((text for text in _LAYERS if text == name), short(name, 30))
 
 
+def abridged(name: str, most: int = 36) -> str:
+    """Return a name without its middle, if it is long: its end often tells it from the next."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+
+
 def grade(verdict: Verdict) -> str:
     """Give the verdict in a sentence."""
     return _GRADES[verdict.grade]
@@ -123,6 +132,7 @@ def evidence(verdict: Verdict) -> str:
             n=number(100 * verdict.auc),
         ),
         *[Text("The test cannot show that it beats the coin.")] * (not verdict.beats_coin),
+        *[Text("That lead is too small to rely on.")] * (verdict.beats_coin and verdict.auc < FAIR),
     ]
     n = number(100 * (verdict.slope_alone or 0))
     against = {
@@ -278,8 +288,9 @@ def sources(study: Study) -> str:
 def subjects(study: Study, names: Sequence[str]) -> list[str]:
     """Say what some factors are about. One that we know nothing of keeps its name."""
     keys = (study.factors[name].source if name in study.factors else "" for name in names)
-    pairs = zip(keys, names, strict=True)
-    return list(dict.fromkeys(_PLAIN.get(key) or _PLAIN.get(n.lower(), n) for key, n in pairs))
+    pairs = zip(keys, (re.sub(r"[ _]spread$", "", name) for name in names), strict=True)
+    found = (_PLAIN.get(key) or _PLAIN.get(n.lower(), n.replace("_", " ")) for key, n in pairs)
+    return list(dict.fromkeys(found))
 
 
 def basis(plan: Plan) -> str:
@@ -311,6 +322,11 @@ def unrated(plan: Plan, districts: pd.DataFrame | None) -> list[str]:
             own += [each] * bool(n)
     found: list[str] = [Text("Off the map: {layers}.", layers=some(off, 4))] if off else []
     found += [Text("Partly off the map: {layers}.", layers=some(partly, 4))] if partly else []
+    if plan.exposure and not plan.grid:
+        layers = some([*map(layer_name, plan.exposure)], 4)
+        found.append(
+            Text("Only points are rated, so nothing is known of: {layers}.", layers=layers)
+        )
     found += [Text("What is not rated is unknown, and may be in danger.")] * bool(found)
     if districts is not None:
         if barely := list(districts.index[districts["barely on the map"]]):
@@ -354,7 +370,7 @@ def some(names: Sequence[str], most: int) -> str:
     """List the first of some names, and count the others."""
     most += len(names) == most + 1
     more = [Text("{count} more", count=len(names) - most)] * (len(names) > most)
-    shown = [name if isinstance(name, Text) else short(name, 40) for name in names[:most]]
+    shown = [name if isinstance(name, Text) else abridged(name, 40) for name in names[:most]]
     return listed([*shown, *more] or ["–"])
 
 

@@ -191,6 +191,12 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Result:
     surfaces, unlike = _applicability(result, run, area)
     if before:
         surfaces |= _change(result, classes, ClassMap(before, classes.breaks))
+    if scenario and "share_moved_up" in result.metrics:
+        up, down = (share(result.metrics[f"share_moved_{way}"]) for way in ("up", "down"))
+        said = Text(
+            "Ground that moves to a higher class: {up}; to a lower: {down}.", up=up, down=down
+        )
+        warnings[0] = paragraph(warnings[0], said)
     verdict = _score(result, classes, run)
     if verdict.grade == "untested" and before and not (scenario or run.notes):
         verdict = _runs_verdict(folder)

@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,21 +57,20 @@ class _Owner:
 
 
 @contextmanager
-def publishing(folder: Path, shows_progress: bool = False) -> Iterator[Path]:
+def publishing(folder: Path) -> Iterator[Path]:
     """Lend an empty folder, whose files replace the earlier results when the block succeeds.
 
     The block must write ``provenance.json``; the list of the run's files is added to it, and
     that list is all that a later run may remove. ``metrics.json`` leaves first and arrives last,
     so results are whole wherever it stands. If the renames are cut short, the next run starts
-    by putting the earlier results back. Unless the block ``shows_progress``, standard error waits
-    until it ends.
+    by putting the earlier results back. Standard error waits until the block ends.
     """
     work = folder / WORK
     with _locked(folder):
         staging = work / "staging"
         try:
             staging.mkdir(parents=True)
-            with nullcontext() if shows_progress else without_tiff_noise():
+            with without_tiff_noise():
                 yield staging
             _swap(staging, folder)
         except write_errors() as error:

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 
 from lsmlib.core.cache import source_hash
 from lsmlib.core.folders import study_id
+from lsmlib.core.parallel import meanwhile
 from lsmlib.core.study import Study
-from lsmlib.maps.files import write_maps
 from lsmlib.report import display
 from lsmlib.report.briefing import Briefing
 from lsmlib.report.fonts import require_fonts
@@ -128,17 +128,17 @@ class Result:
         require_fonts(study.context.language)
         self.study, self.sentences = study, list[str]()
         self.tables: dict[str, pd.DataFrame] = {}
-        self.files: dict[str, bytes] = {}
+        self.files: dict[str, bytes | Callable[[], bytes]] = {}
         self.metrics: dict[str, Any] = {"format": METRICS_FORMAT, **metrics}
-        self._html: list[str] = []
+        self._html: list[display.Html] = []
 
     def __repr__(self) -> str:
         return "\n".join(self.sentences)
 
     def _repr_html_(self) -> str | None:
-        return display.wrapped("\n".join(self._html)) if self._html else None
+        return display.wrapped("\n".join(map(display.made, self._html))) if self._html else None
 
-    def _show(self, html: str, text: str) -> None:
+    def _show(self, html: display.Html, text: str) -> None:
         self._html.append(html)
 
     def say(self, *sentences: str) -> None:
@@ -163,8 +163,9 @@ class Result:
 
     def figure(self, figure: Figure, name: str, caption: str) -> None:
         """Show a figure, and keep it at 300 dpi for ``figures/NAME.png``."""
-        self.files[f"figures/{name}.png"], png = for_print(figure)
-        self._show(display.figure_html(png, caption), caption)
+        drawn = meanwhile(for_print, figure)
+        self.files[f"figures/{name}.png"] = lambda: drawn()[0]
+        self._show(lambda: display.figure_html(drawn()[1], caption), caption)
 
     def account(self) -> None:
         """Say how the study's files were read, and what was left out."""
@@ -193,18 +194,19 @@ class Result:
         self.metrics["verdict"] = briefing.verdict.record()
         with publishing(folder) as staging:
             if not plan.given:
-                write_maps(staging, plan.classes, plan.surfaces)
                 tables = write_plan(staging, briefing)
-                self.files["figures/plan.png"] = briefing.picture
             part = briefing.html()
             if self._html:
                 first = briefing.for_the_checker()
-                record = [first, *(html for html in self._html if html[3:-4] not in first)]
+                record = [
+                    first,
+                    *(h for h in map(display.made, self._html) if h[3:-4] not in first),
+                ]
                 self.files["report.html"] = report_page(briefing.page, part, record).encode()
             self.files |= {f"tables/{name}.csv": display.csv_of(t) for name, t in tables.items()}
             for name, content in self.files.items():
                 (staging / name).parent.mkdir(exist_ok=True)
-                (staging / name).write_bytes(content)
+                (staging / name).write_bytes(display.made(content))
             write(staging)
             self.metrics |= {"study": study.name, "synthetic": study.synthetic}
             self.metrics |= study_metrics(study)

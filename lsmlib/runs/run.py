@@ -76,7 +76,7 @@ class Run(Result):
     def __repr__(self) -> str:
         return f"Run({self.chapter!r}, {self.study!r})"
 
-    def _show(self, html: str, text: str) -> None:
+    def _show(self, html: display.Html, text: str) -> None:
         display.show_html(html, text)
 
     def open(self, extra_factors: dict[str, dict[str, Any]] | None = None) -> Study:

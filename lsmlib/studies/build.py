@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from rasterio.errors import NotGeoreferencedWarning
-from tqdm import tqdm
 
+from lsmlib.core.command import progress
 from lsmlib.core.errors import Finding, InputError, Problems
 from lsmlib.core.grid import Layer, write_layer
 from lsmlib.core.study import MAPPED, Study
@@ -104,12 +104,13 @@ def build_study(
         truth=ready["truth", "truth"].values if file.truth else None,
         notes=list(dict.fromkeys([*notes, *(UNFAIR + why for why in unfair)])),
         accounts=study.accounts | features | accounts,
+        context=context,
     )
     if on_cells:
         return study
 
     # 6. From cells to the mapping units.
-    study = replace(study, context=with_angle(context, study) if costly else context)
+    study = replace(study, context=with_angle(context, study)) if costly else study
     if file.units:
         study = unit_study(file, units, ground.site, study, records.geometries[used], folder)
     return _unless_constant(study) if file.factors or file.to_fit else study
@@ -169,7 +170,7 @@ def _compute(planned: Plans, parts: Parts, ground: Ground) -> dict[Part, Stored]
             pool.submit(flow_layer, ground.store, ground.dem)
         order = sorted(waiting, key=lambda part: part in need_flow)
         futures = {part: pool.submit(waiting[part]) for part in order}
-        shown = tqdm(order, "Factors", delay=3, leave=False, disable=None)
+        shown = progress(order, "factors", len(order))
         return {part: futures[part].result() for part in shown}
 
 

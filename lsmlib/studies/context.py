@@ -10,7 +10,7 @@ import shapely
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError, Problems
-from lsmlib.core.language import Language, known_code, read_catalogue
+from lsmlib.core.language import Language, known_code, offices_language
 from lsmlib.core.study import Context, Study
 from lsmlib.io.crs import Site
 from lsmlib.io.entries import Labelled, StudyFile
@@ -65,7 +65,7 @@ def _language(file: StudyFile) -> Language:
         raise InputError(f"class_names: {odd[0]!r} is no class. Write {{very high: Red zone}}.")
     if isinstance(given := file.language, str):
         return Language(known_code(given) if given != "en" else given, {}, names)
-    return Language(*read_catalogue(read_text(given.path, given.encoding)[0], str(given)), names)
+    return offices_language(read_text(given.path, given.encoding)[0], str(given), names)
 
 
 def site_of(table: Study) -> Site:

@@ -10,7 +10,7 @@ from babel.messages.pofile import read_po, write_po
 
 import lsmlib as lsm
 from lsmlib.core.folders import PACKAGE
-from lsmlib.core.language import TEMPLATE, Language, Text, number, ours
+from lsmlib.core.language import TEMPLATE, Language, Text, number, offices_language, ours
 from lsmlib.report import fonts
 from lsmlib.runs.execute import execute_chapter
 
@@ -96,3 +96,28 @@ def test_a_missing_font_is_named_before_anything_is_fitted(planted, monkeypatch,
     with pytest.raises(lsm.InputError, match="Install Noto Sans CJK SC"):
         lsm.Run("mine", {"study": str(planted(language="zh")), "output_dir": str(tmp_path / "o")})
     assert not (tmp_path / "o").exists()
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text + '\nmsgid "Go"\nmsgstr "Vamos"\n', "stands twice"),
+        (lambda text: text.replace('msgstr "Ir"', 'msgstr "Ir'), r'line \d+: the closing "'),
+    ],
+)
+def test_a_slip_in_a_catalogue_is_named(edit, message):
+    with pytest.raises(lsm.InputError, match=message):
+        offices_language(edit(TEMPLATE.with_name("es.po").read_text("utf-8")), "own.po", {})
+
+
+def test_a_copy_of_ours_is_a_models_until_its_mark_is_deleted():
+    text = TEMPLATE.with_name("es.po").read_text("utf-8").replace('"Ir"', '"Vamos"')
+    marked, checked = (offices_language(t, "", {}) for t in (text, text.partition("\n")[2]))
+    assert marked.is_by_model and not checked.is_by_model and marked(Text("Go")) == "Vamos"
+
+
+def test_a_score_is_in_the_studys_language(handed, planted, tmp_path):
+    study = planted(language="zh", class_names={"high": "红区"})
+    lsm.score_map(handed[1] / "classes.tif", study, tmp_path)
+    part = (tmp_path / "report.html").read_text("utf-8").partition('id="record"')[0]
+    assert "红区" in part and "本图" in part and "This map" not in part

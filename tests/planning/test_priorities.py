@@ -94,6 +94,10 @@ def test_the_files_agree_with_the_exposure_and_with_each_other(handed):
         own = gpd.read_file(out / "priorities.gpkg", layer=layer)
         assert own["reasons"].tolist() == table.loc[layer, "reasons"].tolist()
         assert own["rank"].dropna().is_monotonic_increasing
+        with rasterio.open(out / "classes.tif") as file:
+            spots = gpd.points_from_xy(own["longitude"], own["latitude"], crs=4326).to_crs(file.crs)
+            there = np.concatenate(list(file.sample(zip(spots.x, spots.y, strict=True))))
+        assert (there == own["class"]).mean() > 0.98  # A place is rounded to 10 cm.
         whole, exposed = own.groupby("feature"), gpd.read_file(out / "exposure.gpkg", layer=layer)
         assert whole["class"].max().tolist() == exposed["class"].tolist()
         assert (whole["within_reach"].max() == 1).tolist() == (
@@ -124,7 +128,9 @@ def test_each_grade_has_its_own_advice(valley):
     verdicts = [Verdict(a, (a - 0.03, a + 0.03), 0.6, (0.01, 0.3)) for a in (0.62, 0.7, 0.81)]
     assert len({wording.advice(each, valley) for each in (*verdicts, Verdict())}) == 4
     assert Verdict(0.8, (0.77, 0.83), 0.9, (-0.15, -0.05)).grade == "poor"
-    assert "too weak" in Briefing(valley, "", verdicts[0]).html()
+    poor = Briefing(valley, "", verdicts[0])
+    assert "too weak" in poor.html() and not poor.ranks
+    assert poor.priorities["houses"]["reasons"].str.startswith("This map is too weak").all()
 
 
 def test_landslides_that_trained_a_map_earn_it_no_verdict(handed, peopled, tmp_path):

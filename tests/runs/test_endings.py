@@ -31,15 +31,13 @@ def living(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
-def called(run, word):
-    """The order of a process's children differs between Pythons, so find each by its command."""
-    ours = {child.pid for child in run.children(recursive=True)}
-    every = psutil.process_iter(["cmdline"])
-    return [p for p in every if p.pid in ours and word in " ".join(p.info["cmdline"] or [])]
+def workers_of(run):
+    """The command's child does its work, and has the workers."""
+    return [worker for child in run.children() for worker in child.children()]
 
 
 def is_fitting(worker):
-    return worker.cpu_times().user > 4  # Its imports take about two seconds.
+    return worker.cpu_times().user > 3  # The figures before the folds take less.
 
 
 @pytest.mark.skipif(os.cpu_count() < 2, reason="one core starts no workers")
@@ -48,8 +46,9 @@ def is_fitting(worker):
     [
         ("command", signal.SIGINT, "interrupted", True),
         ("command", signal.SIGKILL, None, True),
-        ("kernel", signal.SIGKILL, "memory", True),
-        ("kernel", signal.SIGKILL, "memory", False),
+        ("child", signal.SIGKILL, "memory", True),
+        ("child", signal.SIGKILL, "memory", False),
+        ("worker", signal.SIGKILL, "memory", True),
     ],
 )
 def test_a_run_that_is_stopped(planted, tmp_path, victim, number, words, in_folds):
@@ -57,12 +56,12 @@ def test_a_run_that_is_stopped(planted, tmp_path, victim, number, words, in_fold
     line += ["-p", "background", "2000", "-p", "folds", "20"]  # More than any machine can finish.
     two = os.environ | {"LOKY_MAX_CPU_COUNT": "2"}
     run = psutil.Popen(line, stderr=subprocess.PIPE, text=True, env=two)
-    while run.poll() is None and not (workers := called(run, "LokyProcess")):
+    while run.poll() is None and not (workers := workers_of(run)):
         time.sleep(0.2)
     while in_folds and run.poll() is None and not any(map(is_fitting, workers)):
         time.sleep(0.2)
     family = run.children(recursive=True)
-    (run if victim == "command" else called(run, "ipykernel_launcher")[0]).send_signal(number)
+    {"command": run, "child": run.children()[0], "worker": workers[0]}[victim].send_signal(number)
     said = run.communicate()[1].splitlines()
     for _ in range(150):
         time.sleep(0.2 * bool(living(family)))

@@ -6,7 +6,7 @@ from nbformat.v4 import new_code_cell
 
 import lsmlib as lsm
 from lsmlib.runs import parameters
-from lsmlib.runs.execute import execute_notebook
+from lsmlib.runs.engine import execute_notebook
 
 
 @pytest.mark.parametrize("chapter", parameters.CHAPTER_NAMES)
