@@ -10,10 +10,10 @@ from pathlib import Path
 import psutil
 
 USUAL = (
-    *("commands", "forest", "entry", "applicability", "many_factors"),
+    *("commands", "exposure", "live_map", "forest", "entry", "applicability", "many_factors"),
     *("svm", "detectors", "breaks", "terrain", "units", "whole_run"),
 )
-ON_REQUEST = ("province", "limit", "units_scale")
+ON_REQUEST = ("growth", "province", "limit", "units_scale")
 PACKAGES = (
     *("numpy", "numba", "scikit-learn", "onnxruntime", "rasterio"),
     *("geodetector", "mapclassify", "xarray-spatial"),

@@ -4,9 +4,12 @@ import math
 from pathlib import Path
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import rasterio
+import shapely
+from numpy.typing import NDArray
 
 import lsmlib as lsm
 from lsmlib.core.cache import cached_folder, source_hash
@@ -64,3 +67,42 @@ def mirrored_kaghan(folder: Path, cells: int) -> Path:
     pd.DataFrame({"x": x, "y": y}).to_csv(folder / "slides.csv", index=False)
     (folder / "study.yml").write_text("dem: dem.tif\ninventory: slides.csv\nsurveyed: all\n")
     return folder / "study.yml"
+
+
+def voronoi(area: tuple[float, ...], count: int, seed: int) -> NDArray:
+    """Return so many polygons that tile a box."""
+    seeds, box = (
+        np.random.default_rng(seed).uniform(area[:2], area[2:], (count, 2)),
+        shapely.box(*area),
+    )
+    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(seeds), extend_to=box))
+    return shapely.intersection(cells, box)
+
+
+def crowded_kaghan(folder: Path, buildings: int, units: int = 0, vertices: int = 20) -> Path:
+    """Write Kaghan with made-up buildings in villages, a tenth as many roads, and 300 districts."""
+    grid, random = lsm.open_study("kaghan").grid, np.random.default_rng(1)
+    low, high = np.reshape(grid.bounds, (2, 2))
+    homes = random.uniform(low, high, (buildings // 100, 1, 2)) + random.normal(0, 150, (100, 2))
+    homes = homes.reshape(-1, 1, 2) + random.normal(0, 60, (buildings, 1, 2))
+    turns = random.uniform(0, 7, (buildings, 1)) + np.array([0, 1.2, np.pi, np.pi + 1.2])
+    corners = np.dstack([np.cos(turns), np.sin(turns)]) * random.uniform(5, 12, (buildings, 1, 1))
+    ways = random.uniform(0, 7, (buildings // 10, 1)) + random.normal(
+        0, 0.3, (buildings // 10, vertices)
+    ).cumsum(1)
+    steps = 600 / vertices * np.dstack([np.cos(ways), np.sin(ways)])
+    layers = {
+        "buildings": shapely.polygons(homes + corners),
+        "roads": shapely.linestrings(
+            random.uniform(low, high, (len(ways), 1, 2)) + steps.cumsum(1)
+        ),
+        "districts": voronoi(grid.bounds, 300, 2),
+        **({"units": voronoi(grid.bounds, units, 3)} if units else {}),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, shapes in layers.items():
+        table = gpd.GeoDataFrame({"name": np.arange(len(shapes))}, geometry=shapes, crs=grid.crs)
+        table.to_file(folder / f"{name}.gpkg", use_arrow=True)
+    entries: dict[str, Any] = {name: f"{name}.gpkg" for name in layers}
+    entries["exposure"] = {name: entries.pop(name) for name in ("buildings", "roads")}
+    return lsm.vary_study("kaghan", folder / "study.yml", **entries)

@@ -31,7 +31,7 @@ def distance_windows(
 ) -> Iterator[NDArray]:
     """Yield `distance_to` for each window."""
     parts, _ = simple_parts(geometries)
-    segments, polygons = segments_of(parts), parts[shapely.get_dimensions(parts) == 2]
+    segments, polygons = segments_of(parts)[0], parts[shapely.get_dimensions(parts) == 2]
     for rows in windows:
         window = window_of(grid, rows)
         distances = distance_to_segments(segments, window)

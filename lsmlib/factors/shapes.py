@@ -16,21 +16,43 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rast
 
 def simple_parts(geometries: ArrayLike) -> tuple[NDArray, NDArray]:
     """Return single points, lines and polygons, and the position of the geometry each is from."""
-    parts, owners = shapely.get_parts(geometries, return_index=True)
-    while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
-        parts, inner = shapely.get_parts(parts, return_index=True)
-        owners = owners[inner]
-    filled = ~shapely.is_empty(parts)
+    parts = np.array(geometries, object).ravel()
+    owners = np.arange(len(parts))
+    # Taking a geometry's parts copies it, so simple ones are passed by.
+    while (several := shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
+        inner, whose = shapely.get_parts(parts[several], return_index=True)
+        places = np.r_[np.flatnonzero(~several), np.flatnonzero(several)[whose]]
+        order = np.argsort(places, kind="stable")
+        parts, owners = np.r_[parts[~several], inner][order], owners[places[order]]
+    filled = shapely.is_geometry(parts) & ~shapely.is_empty(parts)
     return parts[filled], owners[filled]
 
 
-def segments_of(parts: NDArray) -> NDArray:
-    """Return x, y, x, y of each straight piece of simple parts. A point has no length."""
-    dimensions = shapely.get_dimensions(parts)
-    lines = np.concatenate([parts[dimensions == 1], shapely.get_rings(parts[dimensions == 2])])
-    vertices, line = shapely.get_coordinates(lines, return_index=True)
-    pieces = np.hstack([vertices[:-1], vertices[1:]])[line[:-1] == line[1:]]
-    return np.vstack([pieces, np.tile(shapely.get_coordinates(parts[dimensions == 0]), 2)])
+def paths_of(parts: NDArray) -> tuple[NDArray, NDArray]:
+    """Return simple parts, with the rings in place of one that has holes; and whose each is."""
+    holed = shapely.get_num_interior_rings(parts) > 0
+    rings, whose = shapely.get_rings(parts[holed], return_index=True)
+    owners = np.r_[np.flatnonzero(~holed), np.flatnonzero(holed)[whose]]
+    order = np.argsort(owners, kind="stable")
+    return np.r_[parts[~holed], rings][order], owners[order]
+
+
+def segments_of(parts: NDArray) -> tuple[NDArray, NDArray]:
+    """Return x, y, x, y of each straight piece of simple parts, and whose each is, in order.
+
+    A point has no length. Outlines run clockwise, and those of holes the other way.
+    """
+    (paths, owners), kinds = paths_of(parts), shapely.get_dimensions(parts)
+    vertices, path = shapely.get_coordinates(paths, return_index=True)
+    is_point = (kinds == 0)[owners][path]
+    first = np.flatnonzero(np.append(path[:-1] == path[1:], False)[: len(path)] | is_point)
+    start, end, path = vertices[first], vertices[first + ~is_point[first]], path[first]
+    heights = start[:, 1] + end[:, 1] - 2 * start[path.searchsorted(path), 1]
+    is_clockwise = np.bincount(path, (end[:, 0] - start[:, 0]) * heights, len(paths)) > 0
+    is_outer = np.diff(owners, prepend=-1) > 0
+    turned = ((kinds[owners] == 2) & (is_clockwise != is_outer))[path]
+    start[turned], end[turned] = end[turned], start[turned]
+    return np.hstack([start, end]), owners[path]
 
 
 def enclosed(geometries: NDArray) -> NDArray:

@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import NDArray
 
 from lsmlib.core.grid import Grid
-from lsmlib.factors.shapes import simple_parts
+from lsmlib.factors.shapes import segments_of, simple_parts
 
 MEASURES = ["points", "km", "km²"]
 # Less than a millimetre, or a square centimetre, is rounding.
@@ -26,6 +26,14 @@ def sizes(shapes: NDArray) -> pd.DataFrame:
     )
 
 
+def clipped(shapes: NDArray, frame: tuple[float, ...]) -> NDArray:
+    """Return the part of each shape that lies within a box."""
+    shapes, boxes = np.array(shapes, object), shapely.bounds(shapes)
+    crossing = ((boxes[:, :2] < frame[:2]) | (boxes[:, 2:] > frame[2:])).any(axis=1)
+    shapes[crossing] = shapely.intersection(shapes[crossing], shapely.box(*frame))
+    return shapes
+
+
 def overlay(shapes: NDArray, grid: Grid, values: Callable[[slice], NDArray]) -> pd.DataFrame:
     """Return the `sizes` of features by ``feature`` and ``value``. Off the grid the value is 0.
 
@@ -34,10 +42,8 @@ def overlay(shapes: NDArray, grid: Grid, values: Callable[[slice], NDArray]) -> 
     their left.
     """
     parts, owners = simple_parts(shapes)
-    box = shapely.box(*grid.bounds)
-    shapely.prepare(box)
-    crossing = ~shapely.covers(box, parts)
-    parts[crossing] = shapely.intersection(parts[crossing], box)
+    parts, inner = simple_parts(clipped(parts, grid.bounds))
+    owners = owners[inner]
     found = [pd.DataFrame(columns=["feature", "value", *MEASURES], dtype=int)]
     for chunk in np.array_split(np.arange(len(parts)), len(parts) // 100_000 + 1):
         pieces = _pieces(parts[chunk], owners[chunk], grid)
@@ -72,17 +78,11 @@ def summed(found: pd.DataFrame) -> pd.DataFrame:
 
 def _pieces(parts: NDArray, owners: NDArray, grid: Grid) -> pd.DataFrame:
     """Return the pieces of features that lie in one cell each, in cells' units and row by row."""
-    parts, inner = simple_parts(shapely.orient_polygons(parts, exterior_cw=True))
-    kinds, owners = shapely.get_dimensions(parts), owners[inner]
-    rings, polygon = shapely.get_rings(parts, return_index=True)
-    path_of = np.r_[np.flatnonzero(kinds < 2), polygon]
-    places, path = shapely.get_coordinates(np.r_[parts[kinds < 2], rings], return_index=True)
-    places = (places - [grid.west, grid.north]) / [grid.cell_size, -grid.cell_size]
-    part = path_of[path]
-    joined, lone = np.flatnonzero(path[:-1] == path[1:]), np.flatnonzero(kinds[part] == 0)
-    start, end = places[np.r_[joined, lone]], places[np.r_[joined + 1, lone]]
+    (edges, part), kinds = segments_of(parts), shapely.get_dimensions(parts)
+    corner, size = [grid.west, grid.north], [grid.cell_size, -grid.cell_size]
+    start, end = (edges[:, :2] - corner) / size, (edges[:, 2:] - corner) / size
     segment, middle, share = _cut(start, end)
-    step, part = (end - start)[segment] * share[:, None], part[np.r_[joined, lone]][segment]
+    step, part = (end - start)[segment] * share[:, None], part[segment]
     column, row = np.floor(middle).clip(0, [grid.width - 1, grid.height - 1]).astype(int).T
     columns = {"feature": owners[part], "row": row, "column": column, "into": middle[:, 0] - column}
     columns |= {"points": kinds[part] == 0, "length": np.hypot(*step.T) * (kinds[part] == 1)}
@@ -102,7 +102,10 @@ def _cut(start: NDArray, end: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         lines = first[own] + np.arange(len(own)) - (counts.cumsum() - counts)[own]
         segments.append(own)
         cuts.append((lines - a[own]) / (b - a)[own])
-    order = np.lexsort((np.concatenate(cuts), np.concatenate(segments)))
+    # One key sorts faster than two. It tells cuts apart to a billionth of their segment.
+    order = np.argsort(
+        (np.concatenate(segments) << 31) + (np.concatenate(cuts) * 2**30).astype(int), kind="stable"
+    )
     segment, cut = np.concatenate(segments)[order], np.concatenate(cuts)[order]
     at = np.flatnonzero(segment[:-1] == segment[1:])
     segment, halfway = segment[at], (cut[at] + cut[at + 1])[:, None] / 2
@@ -124,6 +127,79 @@ def _in_window(pieces: pd.DataFrame, codes: NDArray, top: int, km: float) -> lis
         sums = np.transpose([np.bincount(member, size) for size in each])
         table = pd.DataFrame(sums, columns=MEASURES).assign(feature=features, value=value)
         found.append(table[sums.any(axis=1)])
+    return found
+
+
+class Tiling:
+    """Polygons that do not overlap, ready for many features to be laid on them."""
+
+    def __init__(self, shapes: NDArray) -> None:
+        self.parts, self.owners = _small_parts(shapes)
+        self.tree, self.edges = shapely.STRtree(self.parts), _edges(self.parts)
+
+    def overlay(
+        self, shapes: NDArray, values: NDArray, mark: int, marked: Callable[[NDArray], pd.DataFrame]
+    ) -> pd.DataFrame:
+        """Return the `sizes` of features by ``feature`` and their polygons' ``value``.
+
+        ``marked`` is an `overlay` on a raster of 0 and ``mark``, which is added to the value.
+        """
+        from lsmlib.kernels.overlap import overlaps
+
+        parts, owners = _small_parts(shapes)
+        kinds, whole = shapely.get_dimensions(parts), sizes(parts).to_numpy().sum(axis=1)
+        pairs, spots = self.tree.query(parts).T, np.flatnonzero(kinds == 0)
+        pairs = np.ascontiguousarray(pairs[kinds[pairs[:, 0]] > 0])
+        size = overlaps(*_edges(parts), kinds == 2, *self.edges, pairs) / 1e3 ** kinds[pairs[:, 0]]
+        spot, tile = self.tree.query(parts[spots], "intersects")
+        order = np.lexsort((self.owners[tile], spot))  # On a border, a point joins the first.
+        first = order[np.unique(spot[order], return_index=True)[1]]
+        kept = size > _LEAST[kinds[pairs[:, 0]]] / 10
+        part, tile = np.r_[pairs[kept], np.c_[spots[spot[first]], tile[first]]].T
+        size, value = np.r_[size[kept], np.ones(len(first))], values[self.owners[tile]]
+
+        def on_mark(pieces: NDArray) -> NDArray:
+            found = marked(pieces).query("value > 0")
+            return np.bincount(found["feature"], found[MEASURES].sum(axis=1), len(pieces))
+
+        # Only where a feature has both the mark and none must it be cut.
+        some = on_mark(parts)
+        is_mixed = (some > 0) & (whole - some > _LEAST[kinds])
+        inside = size * ((some > 0)[part] | (value & mark > 0))
+        at = np.flatnonzero(is_mixed[part] & (value & mark == 0))
+        pieces, tiles = parts[part[at]], self.parts[tile[at]]
+        is_tile = (kinds[part[at]] == 2) & np.isclose(shapely.area(tiles), 1e6 * size[at], 1e-9)
+        is_cut = ~is_tile & ~np.isclose(whole[part[at]], size[at], 1e-9, 0)
+        pieces[is_tile] = tiles[is_tile]
+        pieces[is_cut] = shapely.intersection(pieces[is_cut], tiles[is_cut])
+        inside[at] = np.minimum(on_mark(pieces), size[at])
+        rest, left = (
+            all_ - np.bincount(part, each, len(parts))
+            for all_, each in ((whole, size), (some, inside))
+        )
+        every, none = (
+            np.r_[part, part, np.tile(np.arange(len(parts)), 2)],
+            np.zeros(len(parts), int),
+        )
+        amounts = np.r_[inside, size - inside, left, rest - left][:, None] * np.eye(3)[kinds[every]]
+        table = pd.DataFrame(amounts, columns=MEASURES).assign(feature=owners[every])
+        return summed(
+            table.assign(value=np.r_[value | mark, value, none + mark, none])[amounts.any(axis=1)]
+        )
+
+
+def _edges(parts: NDArray) -> tuple[NDArray, NDArray]:
+    edges, part = segments_of(parts)
+    return edges, part.searchsorted(np.arange(len(parts) + 1))
+
+
+def wholly_in(shapes: NDArray, areas: NDArray) -> NDArray:
+    """Return the one area that holds each feature and meets no other; or −1."""
+    area, feature = shapely.STRtree(shapes).query(areas, "intersects")
+    alone, found = np.bincount(feature)[feature] == 1, np.full(len(shapes), -1)
+    shapely.prepare(areas)
+    alone[alone] = shapely.covers(areas[area[alone]], shapes[feature[alone]])
+    found[feature[alone]] = area[alone]
     return found
 
 

@@ -17,7 +17,7 @@ from lsmlib.core.units import Cells, Polygons
 from lsmlib.factors.reach import DEFAULT_ANGLE, reach
 from lsmlib.learn.pipelines import selected_factors
 from lsmlib.maps.levels import ClassMap
-from lsmlib.maps.overlay import MEASURES, cut_by, overlay, sizes, summed
+from lsmlib.maps.overlay import Tiling, clipped, cut_by, overlay, wholly_in
 from lsmlib.maps.surface import Surface
 from lsmlib.studies.context import Places, places_in
 from lsmlib.studies.outlines import burnt
@@ -116,10 +116,7 @@ class Plan:
 
     def clipped(self, shapes: NDArray) -> NDArray:
         """Return the part of each shape that lies within the map's frame."""
-        shapes, boxes, frame = shapes.copy(), shapely.bounds(shapes), self._frame
-        crossing = ((boxes[:, :2] < frame[:2]) | (boxes[:, 2:] > frame[2:])).any(axis=1)
-        shapes[crossing] = shapely.intersection(shapes[crossing], shapely.box(*frame))
-        return shapes
+        return clipped(shapes, self._frame)
 
     @cached_property
     def _frame(self) -> tuple[float, ...]:
@@ -127,22 +124,24 @@ class Plan:
 
     def lying_in(self, shapes: NDArray) -> pd.DataFrame:
         """Return the size of each ``feature`` on each ``value`` of class and runout."""
-        grid, units = self.grid, self.study.units
+        grid = self.grid
         assert grid
-        if not isinstance(units, Polygons):
+        if not self.crosses_cells:
             return overlay(shapes, grid, lambda rows: self.codes[rows] & (CLASS | RUNOUT))
 
         def by_runout(parts: NDArray) -> pd.DataFrame:
-            return overlay(parts, grid, lambda rows: self.codes[rows] & RUNOUT)
+            return overlay(
+                parts[: None if self.angle else 0], grid, lambda w: self.codes[w] & RUNOUT
+            )
 
         # A unit's own outline decides the class, and not the cells under it.
-        pieces, feature, unit = cut_by(shapes, units.shapes)
-        inside = by_runout(pieces)
-        classes = self.classes[:][unit[inside["feature"]]].astype(int)
-        inside["feature"] = feature[inside["feature"]]
-        taken = inside.assign(**{name: -inside[name] for name in MEASURES})
-        values = inside.value | classes | RUNOUT * (classes >= self.first_high) * bool(self.angle)
-        return summed(pd.concat([inside.assign(value=values), by_runout(shapes), taken]))
+        classes = self.classes[:].astype(int)
+        values = classes | RUNOUT * (classes >= self.first_high) * bool(self.angle)
+        return self._tiling.overlay(shapes, values, RUNOUT, by_runout)
+
+    @cached_property
+    def _tiling(self) -> Tiling:
+        return Tiling(self.study.units.shapes)  # type: ignore[attr-defined]
 
     @cached_property
     def districts(self) -> Places | None:
@@ -246,7 +245,8 @@ def by_feature(plan: Plan, found: pd.DataFrame, count: int) -> pd.DataFrame:
     unknown, within = classes == 0, pd.array(reached > 0)
     unknown[found["feature"][found["value"] == 0]] = True
     within[unknown & (reached == 0)] = pd.NA
-    columns = {"class": classes, "class_name": np.array([UNMAPPED, *plan.classes.names])[classes]}
+    names = pd.array([UNMAPPED, *plan.classes.names], "str")
+    columns = {"class": classes, "class_name": names.take(classes)}
     return pd.DataFrame(columns | ({"within_reach": within} if plan.angle else {}))
 
 
@@ -298,15 +298,18 @@ def by_district(plan: Plan) -> pd.DataFrame:
     first |= {"share on the map": size / (size + ground[UNMAPPED]), "barely on the map": barely}
     tables = [pd.DataFrame(first), ground.add_prefix(f"{unit} ")]
     for name, places in plan.exposure.items() if plan.grid else ():
-        pieces, feature, area = cut_by(places.shapes, areas)
-        pairs, pair = np.unique(feature * count + area, return_inverse=True)
-        found = plan.lying_in(pieces)
-        found["feature"], area = pair[found["feature"]], pairs % count
+        home, lying = wholly_in(places.shapes, areas), plan.lying[name]
+        pieces, feature, area = cut_by(places.shapes[home < 0], areas)
+        found, whole = plan.lying_in(pieces), lying[home[lying["feature"]] >= 0]
+        keys = (np.flatnonzero(home < 0)[feature] * count + area)[found["feature"]]
+        keys = np.r_[keys, whole["feature"] * count + home[whole["feature"]]]
+        pairs, pair = np.unique(keys, return_inverse=True)
+        found, area = pd.concat([found, whole]).assign(feature=pair), pairs % count
         each = by_feature(plan, found, len(pairs))
         reached = each["within_reach"].to_numpy(bool, na_value=False) if plan.angle else 0
         marks = each["class"] + RUNOUT * reached
         tables.append(_spread(plan, count, area, marks).add_prefix(f"{name}: features "))
-        for measure in (m for m in ("km", "km²") if sizes(places.shapes)[m].any()):
+        for measure in (m for m in ("km", "km²") if lying[m].any()):
             table = _spread(plan, count, area[found["feature"]], found["value"], found[measure])
             tables.append(table.add_prefix(f"{name}: {measure} "))
     table = pd.concat(tables, axis=1).set_axis(pd.Index(plan.districts.names, name="district"))

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from lsmlib.core.language import Number, Text
 from lsmlib.core.parallel import meanwhile
 from lsmlib.core.study import MAPPED
-from lsmlib.factors.shapes import simple_parts
+from lsmlib.factors.shapes import paths_of, simple_parts
 from lsmlib.maps.plan import CLASS, DOUBTFUL, RUNOUT, Plan
 from lsmlib.report import wording
 from lsmlib.report.fonts import fonts_for, width_of, wrapped
@@ -201,12 +201,11 @@ class Terrain:
 def strokes(shapes: NDArray) -> tuple[NDArray, NDArray]:
     """Return the vertices of lines and outlines, with NaN after each; and whose each line is."""
     parts, owners = simple_parts(shapes)
-    is_line = shapely.get_dimensions(parts) == 1
-    rings, part = shapely.get_rings(parts, return_index=True)
-    lines = np.r_[parts[is_line], rings]
+    has_length = shapely.get_dimensions(parts) > 0
+    lines, part = paths_of(parts[has_length])
     ends = shapely.get_num_coordinates(lines).cumsum()
     vertices = np.insert(shapely.get_coordinates(lines), ends, np.nan, axis=0)
-    return vertices, np.r_[owners[is_line], owners[part]]
+    return vertices, owners[has_length][part]
 
 
 def _lines(axes: Axes, shapes: NDArray, style: dict[str, Any]) -> Line2D:

@@ -13,6 +13,7 @@ import pandas as pd
 import pyogrio
 import pytest
 import rasterio
+import rasterio.features
 import shapely
 import yaml
 from matplotlib.colors import to_rgb
@@ -314,3 +315,31 @@ def test_a_text_tables_cells_and_rows_are_not_lost_to_a_guess(planted, tmp_path)
     plan = plan_of(planted(exposure={"a": str(tmp_path / "a.csv")}))
     write_plan(tmp_path, Briefing(plan, "", Verdict()))
     assert gpd.read_file(tmp_path / "exposure.gpkg")[list(given)].to_dict("list") == given
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_features_on_polygons_match_an_overlay_by_class_and_reach(planted, tmp_path, seed):
+    plan = plan_of(planted(units=parcels(tmp_path, 200), reach_angle=25))
+    random, units = np.random.default_rng(seed), plan.study.units.shapes
+    spots = anywhere(40, seed, beyond=300)
+    walks = random.normal(0, 60, (20, 50, 2)).cumsum(1) + shapely.get_coordinates(spots)[:20, None]
+    rings = shapely.difference(
+        shapely.buffer(spots, random.uniform(20, 500, 40), 40), shapely.buffer(spots, 9)
+    )
+    shapes = np.r_[shapely.linestrings(walks), rings, shapely.reverse(rings[:5]), units[:5]]
+    found = plan.lying_in(shapes).assign(size=lambda t: 1e3 * t["km"] + 1e6 * t["km²"])
+    reached = (plan.codes[:] & RUNOUT > 0).astype("u1")
+    traced = rasterio.features.shapes(reached, reached > 0, transform=plan.grid.transform)
+    runout = shapely.union_all([shapely.geometry.shape(shape) for shape, _ in traced])
+    zones = [shapely.union_all(units[plan.classes[:] == k]) for k in range(1, 6)]
+    zones.insert(0, WHOLE.buffer(9000).difference(shapely.union_all(zones)))
+    for k, zone in enumerate(zones):
+        for value, ground in {k: zone - runout, k | RUNOUT: zone & runout}.items():
+            pieces = shapely.intersection(shapes, ground)
+            sizes = np.r_[shapely.length(pieces[:20]), shapely.area(pieces[20:])]
+            own = found[found["value"] == value]
+            assert np.bincount(own["feature"], own["size"], 70) == pytest.approx(sizes, abs=0.01)
+    borders = plan.lying_in(
+        shapely.boundary(inner := units[shapely.contains_properly(WHOLE.buffer(-1), units)])
+    )
+    assert borders["km"].sum() == pytest.approx(shapely.length(inner).sum() / 1e3)

@@ -12,7 +12,7 @@ from matplotlib import font_manager
 
 import lsmlib as lsm
 from lsmlib.report.display import png_of
-from lsmlib.report.style import CHINESE_FONTS
+from lsmlib.report.fonts import CHINESE
 from lsmlib.runs.parameters import notebook_of
 
 BIN = Path(sys.executable).parent
@@ -78,7 +78,7 @@ def test_users_names_stay_text(planted, tmp_path):
 
 @pytest.mark.filterwarnings("error")
 def test_chinese_is_drawn_as_characters():
-    if not set(CHINESE_FONTS) & set(font_manager.get_font_names()):
+    if not set(CHINESE) & set(font_manager.get_font_names()):
         pytest.skip("no Chinese font is installed")
     first, second = (
         png_of(lsm.plot_bars(pd.Series({name: 1.0}), "q")) for name in ("坡度", "岩性")
