@@ -48,8 +48,11 @@ def model_inputs(model: Any, study: Study) -> list[pd.DataFrame]:
     return tables
 
 
-def mirrored_kaghan(folder: Path, cells: int) -> Path:
-    """Write Kaghan's DEM mirrored out to a square, with each landslide in one of its copies."""
+def mirrored_kaghan(folder: Path, cells: int, count: int = 0) -> Path:
+    """Write Kaghan's DEM mirrored out to a square, with each landslide in one of its copies.
+
+    With a ``count``, that many are drawn from the copies of all.
+    """
     kaghan, side, random = lsm.open_study("kaghan"), math.isqrt(cells), np.random.default_rng(0)
     grid, heights = kaghan.grid, np.nan_to_num(kaghan.elevation[:], nan=1000)
     down, across = (np.pad(np.arange(n), (0, side), "symmetric")[:side] for n in grid.shape)
@@ -58,9 +61,11 @@ def mirrored_kaghan(folder: Path, cells: int) -> Path:
         for top in range(0, side, 500):
             band = heights[down[top : top + 500]][:, across]
             raster.write(band, 1, window=((top, top + len(band)), (0, side)))
+    slides = kaghan.landslides["cell"].to_numpy()
+    slides = random.choice(slides, count) if count else slides
     spots = [
         [random.choice(np.flatnonzero(own == k)) for own, k in ((down, row), (across, column))]
-        for row, column in zip(*np.divmod(kaghan.landslides["cell"], grid.width), strict=True)
+        for row, column in zip(*np.divmod(slides, grid.width), strict=True)
         if max(row, column) < side
     ]
     x, y = rasterio.transform.xy(grid.transform, *np.transpose(spots))

@@ -2,15 +2,18 @@
 
 import json
 import os
-import subprocess
+import pty
 import sys
 import tempfile
+import termios
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from threading import Thread
+from typing import NamedTuple
 
 import psutil
 
@@ -37,26 +40,51 @@ class Run:
 def run_script(name: str, study: Path) -> Run:
     """Run a script of ``scripts/``."""
     with tempfile.TemporaryDirectory() as folder:
-        figures = _watched([SCRIPTS / f"{name}.py", study, folder], Path(folder), ROOT)
-        return Run(*figures, **json.loads((Path(folder) / "run.json").read_text()))
+        figures = _watched([SCRIPTS / f"{name}.py", study, folder], Path(folder), ROOT, {})
+        return Run(*figures[:2], **json.loads((Path(folder) / "run.json").read_text()))
 
 
-def run_command(words: Sequence[str], folder: Path, code: Path = ROOT) -> tuple[float, float]:
-    """Run a checkout's ``lsmlib``, with its cache in ``folder``. Return seconds and gigabytes."""
-    return _watched(["-c", "from lsmlib.cli import main; main()", *words], folder, code)
+class Watched(NamedTuple):
+    """A process's time, the peak memory of it and its children, and its longest silence."""
+
+    seconds: float
+    gigabytes: float
+    silence: float
 
 
-def _watched(words: list, folder: Path, code: Path) -> tuple[float, float]:
-    """Memory is that of the process and all its children, read every 100 ms."""
-    own = os.environ | {"LSMLIB_CACHE": str(folder / "cache"), "PYTHONPATH": str(code)}
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, *words], cwd=folder, env=own, stdout=subprocess.DEVNULL)
+def run_command(
+    words: Sequence[str], folder: Path, code: Path = ROOT, is_new: bool = False
+) -> Watched:
+    """Run a checkout's ``lsmlib``, with its cache in ``folder``; if new, numba's and fonts' too."""
+    caches = {"NUMBA_CACHE_DIR": str(folder / "numba"), "MPLCONFIGDIR": str(folder / "fonts")}
+    start = ["-c", "from lsmlib.cli import main; main()"]
+    return _watched([*start, *words], folder, code, caches if is_new else {})
+
+
+def _watched(words: list, folder: Path, code: Path, more: dict[str, str]) -> Watched:
+    """Run on a terminal. Memory is read every 200 ms, and what processes share counts once."""
+    own = os.environ | {"LSMLIB_CACHE": str(folder / "cache"), "PYTHONPATH": str(code), **more}
+    (screen, terminal), peak, said = pty.openpty(), 0, list[bytes]()
+    termios.tcsetwinsize(terminal, (24, 100))
+    times, line = [time.perf_counter()], [sys.executable, *words]
+    process = psutil.Popen(line, cwd=folder, env=own, stdout=terminal, stderr=terminal)
+    os.close(terminal)
+
+    def listen() -> None:
+        with suppress(OSError), open(screen, "rb", 0) as shown:
+            while text := shown.read(4096):
+                times.append(time.perf_counter())
+                said.append(text)
+
+    Thread(target=listen, daemon=True).start()
     (waiting := Thread(target=process.wait)).start()
     while waiting.is_alive():
-        with suppress(psutil.NoSuchProcess):
-            family = process, *process.children(recursive=True)
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        waiting.join(0.1)
+        with suppress(psutil.Error):
+            family = (member.memory_full_info() for member in process.children(recursive=True))
+            sizes = [process.memory_full_info(), *family]
+            peak = max(peak, sum(getattr(size, "pss", size.rss) for size in sizes))
+        waiting.join(0.2)
+    times = [*times, time.perf_counter()]
     if process.returncode:
-        raise RuntimeError(f"{words} ended with status {process.returncode}.")
-    return time.perf_counter() - start, peak / 1e9
+        raise RuntimeError(f"{words} failed: {b''.join(said)[-2000:].decode(errors='replace')}")
+    return Watched(times[-1] - times[0], peak / 1e9, max(b - a for a, b in pairwise(times)))

@@ -113,7 +113,7 @@ def density_windows(
     if are_lines(parts):
         box = np.array(grid.bounds) + radius * np.array([-1, -1, 1, 1])
         near = shapely.clip_by_rect(parts[shapely.get_dimensions(parts) == 1], *box)
-        pieces = segments_of(simple_parts(shapely.segmentize(near, radius / 50))[0])
+        pieces = segments_of(simple_parts(shapely.segmentize(near, radius / 50))[0])[0]
         points = (pieces[:, :2] + pieces[:, 2:]) / 2
         weights = np.hypot(*(pieces[:, :2] - pieces[:, 2:]).T) / 1000
     else:

@@ -324,7 +324,7 @@ def test_features_on_polygons_match_an_overlay_by_class_and_reach(planted, tmp_p
     spots = anywhere(40, seed, beyond=300)
     walks = random.normal(0, 60, (20, 50, 2)).cumsum(1) + shapely.get_coordinates(spots)[:20, None]
     rings = shapely.difference(
-        shapely.buffer(spots, random.uniform(20, 500, 40), 40), shapely.buffer(spots, 9)
+        shapely.buffer(spots, random.uniform(20, 500, 40), quad_segs=40), shapely.buffer(spots, 9)
     )
     shapes = np.r_[shapely.linestrings(walks), rings, shapely.reverse(rings[:5]), units[:5]]
     found = plan.lying_in(shapes).assign(size=lambda t: 1e3 * t["km"] + 1e6 * t["km²"])

@@ -64,7 +64,7 @@ def test_it_shows_what_a_kernel_shows(tmp_path):
 
 
 def test_what_a_cell_raises_is_raised(tmp_path):
-    with pytest.raises(lsm.InputError, match="^No"):
+    with pytest.raises(lsm.InputError, match=r"^No"):
         execute_notebook(written(tmp_path, ["import lsmlib\nraise lsmlib.InputError('No.')"]), {})
 
 
