@@ -12,7 +12,7 @@ def run(cells: int | None, chapter: str = "compare", gigabytes: float = 4) -> Re
     """Run a chapter from an empty cache. Memory is that of all its processes."""
     with tempfile.TemporaryDirectory() as name:
         study = mirrored_kaghan(Path(name), cells := cells or 58_000_000)
-        seconds, peak = run_command(
+        seconds, peak, _ = run_command(
             ("run", chapter, "--study", str(study), "--out", "out"), Path(name)
         )
     check = Check("peak memory in GB", peak, most=gigabytes)

@@ -24,4 +24,4 @@ def run(cells: int | None) -> Result:
 def _measure(cells: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as name:
         study = mirrored_kaghan(Path(name), cells)
-        return run_command(("units", str(study), "--out", "out"), Path(name))
+        return run_command(("units", str(study), "--out", "out"), Path(name))[:2]

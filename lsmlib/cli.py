@@ -12,9 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lsmlib.core import command
 from lsmlib.core.chapters import CHAPTER_NAMES
-from lsmlib.core.command import tell
 from lsmlib.core.errors import KILLED, InputError
 
 app = typer.Typer(
@@ -229,6 +227,14 @@ def score(
     tell(f"{found}\nOpen {out / 'report.html'}")
 
 
+def tell(*lines: object) -> None:
+    """Print lines, clear of the one that shows the work."""
+    from lsmlib.core.command import clear_status
+
+    clear_status()
+    print(*lines, sep="\n", flush=True)
+
+
 def _parameters(words: list[str]) -> dict[str, Any]:
     if len(words) % 3 or set(words[::3]) - {"-p"}:
         raise InputError(f"Cannot read {' '.join(words)!r}. Give parameters as -p NAME VALUE.")
@@ -257,6 +263,8 @@ def main() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if len(sys.argv) < 2 or "--help" in sys.argv:
         return app()
+    from lsmlib.core import command
+
     command.go_on_in_a_child()
     command.keep_freed_memory()
     for number in (signal.SIGINT, signal.SIGTERM):

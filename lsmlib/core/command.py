@@ -104,8 +104,7 @@ def progress(items: Iterable[T], label: str, total: int) -> Iterator[T]:
         line.postfix = before
 
 
-def tell(*lines: object) -> None:
-    """Print lines, clear of the line that shows the work."""
+def clear_status() -> None:
+    """Take the line that shows the work off the terminal, until its next tick."""
     for line in _status:
         line.clear()
-    print(*lines, sep="\n", flush=True)
