@@ -26,12 +26,7 @@ def redraws(page: Page) -> list[float]:
     return found
 
 
-_FIRST_BUILDING = """async () => {
-  const bytes = Uint8Array.from(atob(DATA.layers[0].spots), (letter) => letter.charCodeAt(0));
-  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
-  const [x, y] = new Float64Array(await new Response(stream).arrayBuffer());
-  return `${x + DATA.origin[0]} ${y + DATA.origin[1]}`;
-}"""
+_FIRST_BUILDING = "[0, 1].map((k) => DATA.layers[0].spots[k] + DATA.origin[k]).join(' ')"
 _REDRAW = """async () => {
   document.querySelector("#layers input").dispatchEvent(new Event("change"));
   await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
@@ -57,5 +52,6 @@ def run(cells: int | None) -> Result:
             times[name] = np.array(redraws(page))
             seconds[f"slowest redraw of the {name}"] = times[name].max()
     ratio = (times["crowded"] / times["small"]).max()
+    notes = [f"{name}, in ms: {(1000 * own).round(1).tolist()}" for name, own in times.items()]
     check = Check("times as long as the small one's, at the worst zoom", ratio, most=3)
-    return Result(f"{count:,} buildings, against 100", seconds, [check])
+    return Result(f"{count:,} buildings, against 100", seconds, [check], notes)

@@ -64,6 +64,7 @@ def run_command(
 def _watched(words: list, folder: Path, code: Path, more: dict[str, str]) -> Watched:
     """Run on a terminal. Memory is read every 200 ms, and what processes share counts once."""
     own = os.environ | {"LSMLIB_CACHE": str(folder / "cache"), "PYTHONPATH": str(code), **more}
+    own.pop("PYTHONDONTWRITEBYTECODE", None)  # An installation has its bytecode.
     (screen, terminal), peak, said = pty.openpty(), 0, list[bytes]()
     termios.tcsetwinsize(terminal, (24, 100))
     times, line = [time.perf_counter()], [sys.executable, *words]
@@ -78,6 +79,7 @@ def _watched(words: list, folder: Path, code: Path, more: dict[str, str]) -> Wat
 
     Thread(target=listen, daemon=True).start()
     (waiting := Thread(target=process.wait)).start()
+    waiting.join(None if more else 0)  # Reading the memory takes time from the cores.
     while waiting.is_alive():
         with suppress(psutil.Error):
             family = (member.memory_full_info() for member in process.children(recursive=True))

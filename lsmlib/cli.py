@@ -27,7 +27,7 @@ Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
 TEXT_PARAMETERS = ("study", "output_dir", "scheduler", "road_factor")
 # The commands that have work for other processes, and what those need.
 _WITH_WORKERS = {
-    "run": ("lsmlib.runs.run",),
+    "run": ("lsmlib.runs.run", "lsmlib.runs.execute"),
     "apply": ("lsmlib.runs.apply",),
     "score": ("lsmlib.runs.score",),
 }
@@ -266,7 +266,7 @@ def main() -> None:
     from lsmlib.core import command
 
     command.go_on_in_a_child()
-    command.keep_freed_memory()
+    command.tune_process()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     try:

@@ -53,8 +53,14 @@ def become_a_worker(parent: int) -> None:
     end_with(parent)
 
 
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each window's arrays to the system, to fault them in again."""
+def tune_process() -> None:
+    """Set up a process that has loaded no library yet.
+
+    Our own tasks fill the cores, where the threads of BLAS and OpenMP would only spin. And glibc
+    would return each window's arrays to the system, to fault them in again.
+    """
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
         mallopt(-1, 2**27)  # M_TRIM_THRESHOLD

@@ -65,6 +65,10 @@ def own_workers(*modules: str) -> Iterator[None]:
     has begun to compute.
     """
     _import_for_good(modules)
+    from numba.core.registry import cpu_target
+
+    cpu_target.target_context.refresh()  # Each process would do this before its first kernel.
+    gc.freeze()
     if cpu_count() < 2:
         yield
         return
@@ -73,7 +77,8 @@ def own_workers(*modules: str) -> Iterator[None]:
     _pools.append(pool := ProcessPoolExecutor(count, context, _start, (os.getpid(), modules)))
     try:
         pool.submit(int)
-        yield
+        with one_thread():
+            yield
     except BrokenExecutor:
         raise InputError(KILLED) from None
     finally:

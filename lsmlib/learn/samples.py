@@ -193,8 +193,8 @@ def _with_places(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _free_rows(study: Study, count: int, seed: int) -> pd.DataFrame:
     rows = _with_places(study, pd.DataFrame({"cell": _free_cells(study, count, seed)}))
-    _, place = np.unique(rows[["x", "y"]], axis=0, return_inverse=True)
-    return rows.assign(group=study.landslides["group"].max() + 1 + place.ravel())
+    place = rows.groupby(["x", "y"]).ngroup()
+    return rows.assign(group=study.landslides["group"].max() + 1 + place)
 
 
 def _free_cells(study: Study, count: int, seed: int) -> NDArray:

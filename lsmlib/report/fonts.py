@@ -22,9 +22,9 @@ _WORD = re.compile(r"[（“《]*(?:[⺀-鿿]|[^\s⺀-鿿（“《]+)[，。；�
 
 
 def usual_fonts() -> list[str]:
-    """Return the families that every figure uses, of those that are installed."""
+    """Return the families that every figure uses: ours, and a Chinese one if one is installed."""
     installed = set(font_manager.get_font_names())
-    return [FIRST, *(name for name in CHINESE if name in installed)]
+    return [FIRST, *[name for name in CHINESE if name in installed][:1]]
 
 
 def fonts_for(text: str) -> tuple[list[str], set[str]]:

@@ -146,17 +146,17 @@
   }
   // The dots and the lines of a layer that are in view. The lists are kept, to make no garbage.
   function sift(layer) {
-    const [a, d] = toMap(-9, -9), [c, b] = toMap(wide + 9, tall + 9), { dots, boxes } = layer;
+    const [a, d] = toMap(-9, -9), [c, b] = toMap(wide + 9, tall + 9), { dots, boxes, starts } = layer;
     const left = a - origin[0], bottom = b - origin[1], right = c - origin[0], top = d - origin[1];
     const [seenDots, seenLines] = (layer.lists ??= [new Uint32Array(dots.length / 2), new Uint32Array(boxes.length / 4)]);
-    let m = 0, n = 0;
+    let m = 0, n = 0, length = 0;
     for (let k = 0; k < dots.length; k += 2) {
       if (dots[k] > left && dots[k] < right && dots[k + 1] > bottom && dots[k + 1] < top) seenDots[m++] = k / 2;
     }
     for (let k = 0; k < boxes.length; k += 4) {
-      if (boxes[k] < right && boxes[k + 2] > left && boxes[k + 1] < top && boxes[k + 3] > bottom) seenLines[n++] = k / 4;
+      if (boxes[k] < right && boxes[k + 2] > left && boxes[k + 1] < top && boxes[k + 3] > bottom) seenLines[n++] = k / 4, length += starts[k / 4 + 1] - starts[k / 4];
     }
-    return { layer, dots: seenDots.subarray(0, m), lines: seenLines.subarray(0, n), isDense: m + n > 1500 };
+    return { layer, dots: seenDots.subarray(0, m), lines: seenLines.subarray(0, n), isDense: m + length / 4 > 1500 };
   }
   // The pen is slow over thousands of shapes, so those are set pixel by pixel.
   function plot({ layer, dots, lines }, { width, height, data }, ratio) {

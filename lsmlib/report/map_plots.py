@@ -16,6 +16,7 @@ from scipy.spatial import KDTree
 
 from lsmlib.core.factor import Factor
 from lsmlib.core.study import MAPPED, Study
+from lsmlib.kernels.arrays import distinct_rows
 from lsmlib.learn.class_weights import Classes
 from lsmlib.learn.samples import Samples, positions
 from lsmlib.learn.squares import Squares
@@ -254,7 +255,7 @@ def plot_factors(study: Study, classes: Classes | None = None) -> Figure:
             else:
                 colours = _steps(key, classes, name, values)
         is_stepped = factor.categories or classes is not None
-        palette = np.unique(colours.reshape(-1, 4), axis=0) if is_stepped else None
+        palette = distinct_rows(colours.reshape(-1, 4))[0] if is_stepped else None
         canvas.paint(axes, colours, palette=palette, ticks=number == 0)
         axes.xaxis.set_ticks_position("top")
         title = label_of(short(name, 22), factor)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from io import BytesIO
 from typing import Any, Self
 
 import numpy as np
@@ -26,7 +25,7 @@ from lsmlib.maps.plan import CLASS, DOUBTFUL, RUNOUT, Plan
 from lsmlib.report import wording
 from lsmlib.report.fonts import fonts_for, width_of, wrapped
 from lsmlib.report.study_plots import add_legend
-from lsmlib.report.style import HALO, Canvas, shading_depth, short, styled
+from lsmlib.report.style import HALO, Canvas, png_of, shading_depth, short, styled
 
 BLUE, GREY, BORDER, SLIDE = "#0057b8", "#4a4a4a", "#5e3c99", "#00e0d0"
 WATER, CONTOUR = "#1c9bff", "#3d2410"
@@ -53,15 +52,14 @@ def letters_of(plan: Plan, *more: str) -> str:
 
 def lettering(letters: str) -> Any:
     """Return a context with the fonts for some letters."""
-    return rc_context({"font.family": fonts_for(letters)[0], "agg.path.chunksize": 10_000})
+    return rc_context({"font.family": fonts_for(letters)[0]})
 
 
 @styled
-def saved(figure: Figure, letters: str, options: dict[str, Any]) -> bytes:
+def saved(save: Callable[[Figure], bytes], figure: Figure, letters: str) -> bytes:
     """Return a figure's file. Another process may do this, and must find the fonts anew."""
     with lettering(letters):
-        figure.savefig(file := BytesIO(), **options)
-    return file.getvalue()
+        return save(figure)
 
 
 @styled
@@ -73,7 +71,7 @@ def plan_png(plan: Plan, ranks: Ranks) -> Callable[[], bytes]:
         add_legend(figure, draw_plan(axes, plan, canvas, 900))
         canvas.frame(axes, mark=plan.study.context.language(SYNTHETIC))
         write_names(axes, plan, ranks, 0.75 * 72 * figure.get_size_inches())
-    return meanwhile(saved, figure, letters, {"format": "png", "bbox_inches": "tight"})
+    return meanwhile(saved, png_of, figure, letters)
 
 
 def draw_plan(

@@ -1,6 +1,8 @@
 """The sheet to sign: ``map.pdf``, on A3 at a round scale."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from io import BytesIO
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,8 +83,13 @@ def sheet_pdf(briefing: Briefing) -> Callable[[], bytes]:
     with lettering(letters := letters_of(plan, title, *notes)):
         heading = short(title, 120), language(briefing.in_short)
         figure = _sheet(plan, heading, notes, briefing.ranks)
-    options = {"format": "pdf", "dpi": 200, "metadata": {"Title": title, "Creator": "lsmlib"}}
-    return meanwhile(saved, figure, letters, options)
+    return meanwhile(saved, partial(_pdf, title), figure, letters)
+
+
+def _pdf(title: str, figure: Figure) -> bytes:
+    about = {"Title": title, "Creator": "lsmlib"}
+    figure.savefig(file := BytesIO(), format="pdf", dpi=200, metadata=about)
+    return file.getvalue()
 
 
 def _sheet(plan: Plan, heading: tuple[str, str], notes: Sequence[str], ranks: Ranks) -> Figure:

@@ -1,7 +1,6 @@
 """What all figures share: one style; and on maps a hillshade, a scale bar and north."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, wraps
 from io import BytesIO
@@ -30,7 +29,7 @@ from lsmlib.report.fonts import usual_fonts
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-WIDTH = 7.5
+WIDTH, DPI = 7.5, 130
 _ACRONYMS = ("twi", "spi", "sti", "tpi", "tri", "ndvi", "ndwi", "dem", "pga")
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -42,6 +41,8 @@ def _settings() -> dict[Any, Any]:
         "font.family": usual_fonts(),
         "font.size": 9,
         "text.parse_math": False,
+        "figure.autolayout": False,
+        "figure.constrained_layout.use": False,
         "axes.prop_cycle": cycler(color=COLOURS),
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -49,9 +50,10 @@ def _settings() -> dict[Any, Any]:
         "axes.axisbelow": True,
         "legend.frameon": False,
         "legend.fontsize": 8.5,
+        "agg.path.chunksize": 10_000,
         "hatch.linewidth": 0.4,
         "grid.color": "#e4e4e4",
-        "savefig.dpi": 130,
+        "savefig.dpi": DPI,
         "savefig.facecolor": "white",
     }
 
@@ -86,28 +88,43 @@ def short(name: Any, length: int = 34) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
+def _drawn(figure: Figure, dpi: float) -> Image.Image:
+    """Return a figure's pixels, cropped to what it holds.
+
+    ``bbox_inches="tight"`` would give the same, but draws all of it twice.
+    """
+    engine, before, pixels = figure.get_layout_engine(), figure.dpi, BytesIO()
+    try:
+        figure.dpi = dpi
+        if engine:
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+        box = figure.get_tightbbox().padded(0.1)
+        figure.savefig(pixels, format="tiff", dpi=dpi, bbox_inches=box)
+    finally:
+        figure.dpi = before
+        figure.set_layout_engine(engine)
+    return Image.open(pixels).convert("RGB")
+
+
+def _png(picture: Image.Image, **options: Any) -> bytes:
+    picture.save(file := BytesIO(), "png", **options)
+    return file.getvalue()
+
+
 @styled
 def png_of(figure: Figure) -> bytes:
     """Return a figure as PNG."""
-    buffer = BytesIO()
-    figure.savefig(buffer, format="png", bbox_inches="tight")
-    return buffer.getvalue()
+    return _png(_drawn(figure, DPI), compress_level=3, dpi=(DPI, DPI))
 
 
 @styled
 def for_print(figure: Figure) -> tuple[bytes, bytes]:
     """Return a figure as PNG at 300 dpi, and that picture made smaller for a page."""
-    files = BytesIO(), BytesIO(), BytesIO()
-    figure.savefig(files[0], format="tiff", dpi=300, bbox_inches="tight")
-    picture = Image.open(files[0]).convert("RGB")
-    width, height = (round(side * _settings()["savefig.dpi"] / 300) for side in picture.size)
-    with ThreadPoolExecutor(1) as pool:
-        large = pool.submit(picture.save, files[1], "png", compress_level=2, dpi=(300, 300))
-        picture.resize((width, height), Image.Resampling.BOX).save(
-            files[2], "png", compress_level=3
-        )
-        large.result()
-    return files[1].getvalue(), files[2].getvalue()
+    picture = _drawn(figure, 300)
+    width, height = (round(side * DPI / 300) for side in picture.size)
+    small = picture.resize((width, height), Image.Resampling.BOX)
+    return _png(picture, compress_level=1, dpi=(300, 300)), _png(small, compress_level=3)
 
 
 def label_of(name: Any, factor: Factor | None = None, start: bool = True) -> str:

@@ -8,16 +8,21 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+import numpy as np
 from papermill.translators import translate_parameters
 
 from lsmlib.catalog import study_file
 from lsmlib.core.chapters import CHAPTER_NAMES
 from lsmlib.core.folders import default_folder
+from lsmlib.core.parallel import has_workers, meanwhile
+from lsmlib.factors.reach import reach
+from lsmlib.maps.trust import nearest_rows
 from lsmlib.report.page import report_html
 from lsmlib.runs.engine import execute_notebook
 from lsmlib.runs.parameters import check_parameters, notebook_calls, notebook_of
 from lsmlib.runs.publish import check_folder, publishing, shown_names
 from lsmlib.runs.result import without_folders
+from lsmlib.statistics.breaks import natural_breaks
 from lsmlib.studies.check import check_study
 
 _WARNINGS_FOLDER = re.compile(r"^.*[\\/](?=[^\\/]+:\d+: \w*Warning: )", re.MULTILINE)
@@ -26,6 +31,8 @@ _WARNINGS_FOLDER = re.compile(r"^.*[\\/](?=[^\\/]+:\d+: \w*Warning: )", re.MULTI
 def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, dict[str, Any]]:
     """Check the parameters and the study, run the notebook, and return the folder and metrics."""
     settings, source = check_parameters(chapter, parameters), notebook_of(chapter)
+    if has_workers():
+        meanwhile(_compile_kernels)
     study = check_study(study_file(settings.study_name, settings.size, settings.seed)).study
     chapter, name = chapter if chapter in CHAPTER_NAMES else source.stem, study.name
     folder = Path(settings.output_dir or default_folder(chapter, name)).expanduser()
@@ -41,6 +48,14 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
             report_html(notebook, f"Landslide susceptibility: {name}"), "utf-8"
         )
     return folder, json.loads((folder / "metrics.json").read_bytes())
+
+
+def _compile_kernels() -> None:
+    """On a first run, compile what comes late, while the study's own kernels are compiled."""
+    for kind in (np.float32, np.float64):
+        natural_breaks(np.arange(9000, dtype=kind) ** 2, 3)
+    reach(np.zeros((2, 2)), np.zeros((2, 2), bool), 30.0, 14.0)
+    nearest_rows(np.eye(20, dtype=np.float32))
 
 
 def _show_parameters(

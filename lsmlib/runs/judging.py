@@ -29,10 +29,11 @@ from lsmlib.studies.leaks import refuse_leak
 BLOCKS = 20
 
 
-def judge(surface: Surface, samples: Samples) -> dict[str, Curve]:
+def judge(surface: Surface, samples: Samples, left_out: NDArray) -> dict[str, Curve]:
     """Return a map's ``ROC`` and ``Prediction rate`` curves, with intervals from blocks of ground.
 
-    On a grid the ROC curve sets each landslide against all surveyed cells that none covers.
+    ``left_out`` has its AUC, and then that without each block. On a grid the ROC curve sets each
+    landslide against all surveyed cells that none covers.
     """
     index, study = surface.at(samples), surface.study
     others = _free_values(surface, study) if study.grid else index[samples.y == 0]
@@ -40,7 +41,7 @@ def judge(surface: Surface, samples: Samples) -> dict[str, Curve]:
         "ROC": ranking_curve(index[samples.y == 1], others),
         "Prediction rate": surface.rate_curve(samples),
     }
-    rough = block_estimate([_jackknifed(surface, samples)], 1)
+    rough = block_estimate([left_out], 1)
     reach = rough.high - rough.value
 
     def with_interval(curve: Curve) -> Curve:
@@ -49,11 +50,6 @@ def judge(surface: Surface, samples: Samples) -> dict[str, Curve]:
         return Curve(curve.others, curve.landslides, estimate)
 
     return {name: with_interval(curve) for name, curve in curves.items()}
-
-
-def _jackknifed(surface: Surface, samples: Samples) -> NDArray:
-    blocks = spatial_blocks(samples.X, samples.y, BLOCKS, np.random.default_rng(0))
-    return areas_without(samples.y, surface.at(samples), blocks)
 
 
 def unfair_scoring(study: Study) -> list[str]:
@@ -110,7 +106,11 @@ def add_score(
     study, maps = classes.surface.study, {"the map": classes.surface}
     if slope := steepness(study):
         maps["slope alone"] = surface_of(study, "slope", slope.__getitem__)
-    found = {name: judge(surface, samples) for name, surface in maps.items()}
+    blocks = spatial_blocks(samples.X, samples.y, BLOCKS, np.random.default_rng(0))
+    without = {
+        name: areas_without(samples.y, own.at(samples), blocks) for name, own in maps.items()
+    }
+    found = {name: judge(surface, samples, without[name]) for name, surface in maps.items()}
     curves = {kind: {name: found[name][kind] for name in maps} for kind in found["the map"]}
     roc = {name: curve.area for name, curve in curves["ROC"].items()}
     result.metrics |= _scores(roc["the map"], "auc")
@@ -119,7 +119,7 @@ def add_score(
     verdict = Verdict.of(roc["the map"], None, None)
     if slope:
         result.metrics |= _scores(roc["slope alone"], "auc_slope_alone")
-        own, other = (_jackknifed(surface, samples) for surface in maps.values())
+        own, other = without.values()
         lead, gap = block_estimate([own - other], 1), roc["the map"][0] - roc["slope alone"][0]
         verdict = Verdict.of(roc["the map"], roc["slope alone"].value, moved(lead, gap))
         result.say(*against_slope(verdict))
