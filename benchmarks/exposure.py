@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -82,27 +83,21 @@ def run(cells: int | None) -> Result:
             ("units", count // 2, ("GeoPandas",)),
         ):
             plan = plan_of(crowded_kaghan(Path(folder, kind), count, units))
-            own, seconds[f"lsmlib on {kind}"] = timed(lambda plan=plan: ours(plan), 2)
+            own, seconds[f"lsmlib on {kind}"] = timed(partial(ours, plan), 2)
             for way in ways:
-                # On cells, the overlay takes minutes. A twentieth of the features shows that.
-                is_part = (kind, way) == ("cells", "GeoPandas")
-                shown = (
-                    plan_of(crowded_kaghan(Path(folder, "few"), count // 20)) if is_part else plan
-                )
-                name = f"{way} on {kind}" + ", on a twentieth" * is_part
-                other, seconds[name] = timed(lambda shown=shown, way=way: theirs(shown, way))
-                same = ours(shown) if is_part else own
-                checks.append(agreement(f"in km or km² from {name}", same[1], other[1], 1e-4))
+                other, seconds[f"{way} on {kind}"] = timed(partial(theirs, plan, way))
+                checks.append(agreement(f"in km or km² from {way}", own[1], other[1], 1e-4))
+                # A corner of under a square centimetre is no contact to us.
                 checks.append(
-                    Check("share in another class", (same[0] != other[0]).mean(), most=1e-3)
+                    Check("share in another class", (own[0] != other[0]).mean(), most=1e-3)
                 )
-            peer = min(took for name, took in seconds.items() if f"{ways[0]} on {kind}" in name)
+            peer = min(seconds[f"{way} on {kind}"] for way in ways)
             checks.append(
                 Check(f"on {kind}, times as fast", peer / seconds[f"lsmlib on {kind}"], 2)
             )
         for name, more in {"features": (4 * count, 0), "vertices of roads": (count, 0, 80)}.items():
             plan = plan_of(crowded_kaghan(Path(folder, name), *more))
-            took = timed(lambda plan=plan: ours(plan), 2)[1] / seconds["lsmlib on cells"]
+            took = timed(partial(ours, plan), 2)[1] / seconds["lsmlib on cells"]
             checks.append(Check(f"times as long with 4 times the {name}", took, most=5))
     return Result(
         f"{count:,} buildings and {count // 10:,} roads in 300 districts", seconds, checks

@@ -56,6 +56,11 @@ def share(value: float) -> str:
     return {"under 1%": Text("under 1%"), "over 99%": Text("over 99%")}.get(text, text)
 
 
+def in_degrees(lat: float, lon: float, digits: int) -> str:
+    """Return a place as 34.61°N, 73.42°E."""
+    return f"{abs(lat):.{digits}f}°{'NS'[int(lat < 0)]}, {abs(lon):.{digits}f}°{'EW'[int(lon < 0)]}"
+
+
 def listed(names: Iterable[str]) -> str:
     """Join one name or more, as a sentence would."""
     *rest, last = names

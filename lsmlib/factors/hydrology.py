@@ -202,8 +202,8 @@ def _cross_flats(z: NDArray, directions: NDArray, steps: NDArray) -> None:
     cells = np.flatnonzero(directions == _LEVEL).astype(np.int32)
     # Zeros take no memory until they are written, and most cells are not level.
     towards, away = np.zeros(z.size, np.int32), np.zeros(z.size, np.int32)
-    _spread(z, directions, steps, cells, towards, False)
-    _spread(z, directions, steps, cells, away, True)
+    _spread(z, directions, steps, cells, towards, np.False_)
+    _spread(z, directions, steps, cells, away, np.True_)
     for cell in cells:
         lowest = np.inf
         for k in range(8):

@@ -22,6 +22,7 @@ from tqdm import tqdm
 
 from lsmlib.core import web
 from lsmlib.core.errors import InputError, full_disk, inline, suggestion, write_errors
+from lsmlib.core.language import in_degrees
 from lsmlib.factors.shapes import enclosed
 from lsmlib.gather.rasters import write_raster
 from lsmlib.gather.sources import LAYERS, SOURCES, Area, OpenSource
@@ -261,8 +262,9 @@ def _first_year(slides: Features, years: np.ndarray, column: str, is_given: bool
 def _where(area: Area) -> str:
     middle, (across, up) = area.shape.centroid, np.ptp(np.reshape(area.bounds, (2, 2)), axis=0)
     lon, lat = between(area.crs, LONLAT).transform(middle.x, middle.y)
-    place = f"{abs(lat):.2f}°{'NS'[lat < 0]}, {abs(lon):.2f}°{'EW'[lon < 0]}"
-    return f"The area is {across / 1000:.0f} by {up / 1000:.0f} km, round {place}."
+    return (
+        f"The area is {across / 1000:.0f} by {up / 1000:.0f} km, round {in_degrees(lat, lon, 2)}."
+    )
 
 
 def _earlier(out: Path) -> dict[str, Any]:

@@ -249,8 +249,3 @@ def choose_grid(source: Source, frame: Frame, cell_size: float | None) -> Grid:
         )
     height, width = math.ceil(rows - 0.01), math.ceil(columns - 0.01)
     return Grid(target, float(west), float(north), size, height, width)
-
-
-def in_degrees(lat: float, lon: float, digits: int) -> str:
-    """Return a place as 34.61°N, 73.42°E."""
-    return f"{abs(lat):.{digits}f}°{'NS'[int(lat < 0)]}, {abs(lon):.{digits}f}°{'EW'[int(lon < 0)]}"

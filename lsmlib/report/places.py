@@ -8,9 +8,9 @@ import shapely
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from lsmlib.core.language import Text, listed, paragraph, share
+from lsmlib.core.language import Text, in_degrees, listed, paragraph, share
 from lsmlib.core.study import MAPPED
-from lsmlib.io.crs import LONLAT, between, in_degrees
+from lsmlib.io.crs import LONLAT, between
 from lsmlib.maps.plan import CLASS, DOUBTFUL, DOUBTS, Plan
 from lsmlib.maps.priorities import STRETCH, Priorities
 from lsmlib.report.style import Canvas

@@ -12,8 +12,9 @@ from scipy.spatial import KDTree
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.factor import Factor
+from lsmlib.core.language import in_degrees
 from lsmlib.core.study import MAPPED, Study
-from lsmlib.io.crs import LONLAT, between, in_degrees
+from lsmlib.io.crs import LONLAT, between
 from lsmlib.io.files import offline
 from lsmlib.learn.class_weights import COMPASS
 from lsmlib.learn.explain import shap_values, typical_rows

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 import rasterio
 
+from lsmlib.replication.book.pages import write_wheel
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "chapters/guide").rglob("*.md"))]
 
@@ -33,14 +35,16 @@ def test_every_make_command_in_the_docs_exists():
 @pytest.mark.real
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: f"{page.stem}-covering")
 def test_page(page, tmp_path, request):
-    """A page's blocks run in one shell, in a copy of the tracked files."""
-    for name in subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines():
+    """A page's blocks run in one shell, in a copy of the tracked files; the tutorial's by its wheel."""
+    names = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines()
+    for name in [] if page.stem == "walk-through" else names:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
     if page.stem == "README":
         (tmp_path / ".venv").symlink_to(sys.prefix)
     if page.stem == "walk-through":
         request.getfixturevalue("world").use_kaghan()
+        write_wheel(ROOT, tmp_path)
     script = "\n".join(
         c if kind == "bash" else f"python - <<'END'\n{c}END" for kind, c in blocks(page)
     )

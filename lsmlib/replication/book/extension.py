@@ -11,7 +11,12 @@ from typing import Any
 
 from lsmlib.core.cache import source_hash
 from lsmlib.core.folders import DATA
-from lsmlib.replication.book.pages import reachable_datasets, write_cover, write_real_pages
+from lsmlib.replication.book.pages import (
+    reachable_datasets,
+    write_cover,
+    write_real_pages,
+    write_wheel,
+)
 from lsmlib.replication.book.passages import passages
 from lsmlib.replication.book.reference import plain_arrays, plain_fields, plain_properties
 from lsmlib.runs.result import versions
@@ -80,3 +85,5 @@ def _prepare(app: Any, config: Any) -> None:
     if not cover:
         config.nb_execution_excludepatterns = ["chapters/use/*"]
     config.myst_substitutions = passages(cover and cover.relative_to(root))
+    wheel = write_wheel(root, root / "_build" / "wheel").relative_to(root)
+    config.myst_substitutions["wheel"] = f"{{download}}`{wheel.name} </{wheel.as_posix()}>`"

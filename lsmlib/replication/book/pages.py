@@ -84,6 +84,13 @@ def write_cover(path: Path) -> Path:
     return path
 
 
+def write_wheel(root: Path, folder: Path) -> Path:
+    """Build the library's wheel, which the tutorial offers to those without the repository."""
+    from hatchling.builders.wheel import WheelBuilder
+
+    return Path(next(WheelBuilder(str(root)).build(directory=str(folder), versions=["standard"])))
+
+
 def show_handover(folder: Path) -> None:
     """Show the planner's part of a run's report, and a link that holds its sheet."""
     for cell in nbformat.read(folder / "report.ipynb", 4).cells:
