@@ -35,7 +35,7 @@ def test_every_make_command_in_the_docs_exists():
 @pytest.mark.real
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: f"{page.stem}-covering")
 def test_page(page, tmp_path, request):
-    """A page's blocks run in one shell, in a copy of the tracked files; the tutorial's by its wheel."""
+    """A page's blocks run in one shell, in a copy of the tracked files or beside the wheel."""
     names = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines()
     for name in [] if page.stem == "walk-through" else names:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
