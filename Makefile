@@ -10,6 +10,8 @@ TO_TRANSLATE := \# The words of the report and the sheet. Leave each {gap} as it
 book: $(WITH)-book
 	$(BIN)/jupyter-book build --warningiserror --keep-going .
 
+# Two test processes fill two cores, where the threads of BLAS and OpenMP would only spin.
+test: export OMP_NUM_THREADS = 1
 test: $(WITH)-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -43,7 +43,7 @@ def test_a_study_is_mapped_applied_and_scored_without_replication(planted, tmp_p
     applied, scored = (
         (tmp_path / f"{n}/report.html").read_text("utf-8") for n in ("applied", "scored")
     )
-    assert "Live map" in applied and "harm's way" in applied and "Live map" not in scored
+    assert "Live map" in applied and "lies in harm" in applied and "lies in harm" not in scored
     assert "Low does not mean safe" in applied and "Low does not mean safe" in scored
 
 

@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import mutual_info_score
 
 import lsmlib as lsm
-from lsmlib.report.wording import against_the_truth
+from lsmlib.report.record import against_the_truth
 from lsmlib.statistics.breaks import information_breaks
 
 
