@@ -149,7 +149,7 @@ def read_catalogue(text: str, name: str) -> tuple[str, dict[str, str]]:
     from babel.messages.pofile import PoFileError, read_po
 
     try:
-        catalogue = read_po(StringIO(text), abort_invalid=True)
+        catalogue = read_po(StringIO(text, newline=None), abort_invalid=True)
     except (PoFileError, ValueError) as error:
         raise InputError(f"{name} is no gettext catalogue: {error}") from None
     if not catalogue.locale:

@@ -24,6 +24,7 @@ from lsmlib.learn.validation import Validation
 from lsmlib.maps.files import colour_scale
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.surface import Surface
+from lsmlib.report.fonts import wrapped
 from lsmlib.report.study_plots import add_dots, add_legend
 from lsmlib.report.style import COLOURS, WIDTH, Canvas, label_of, short, short_names, styled
 
@@ -215,14 +216,24 @@ def _patches(names: Sequence[str], colours: NDArray) -> list[Patch]:
     return [Patch(facecolor=c, edgecolor="#999999", label=n) for n, c in pairs]
 
 
-MOST_MAPS, MOST_NAMED = 24, 6
+MOST_MAPS, MOST_NAMED = 24, 17
+# In points: the letters of a small map's key, and its lines.
+_KEY_SIZE, _LINE = 7.5, 9.5
+# Okabe and Ito's, and then Paul Tol's. Grey stands for the classes without a name.
+_CLASS_COLOURS = to_rgba_array(
+    [
+        *COLOURS[:6],
+        *("#F0E442", "#332288", "#882255", "#999933", "#117733", "#AA4499"),
+        *("#44AA99", "#DDCC77", "#99DDFF", "#661100", "#FFAABB", "#BBCC33"),
+    ]
+)
 
 
 @styled
 def plot_factors(study: Study, classes: Classes | None = None) -> Figure:
     """Draw a small map of each of the first 24 factors.
 
-    Colours span the middle 96% of a measurement, and name the commonest classes.
+    Colours span the middle 96% of a measurement, and name up to 18 classes.
 
     Parameters
     ----------
@@ -237,21 +248,24 @@ def plot_factors(study: Study, classes: Classes | None = None) -> Figure:
     columns, width = min(across, len(names)), WIDTH / across
     # Sizes are in inches, and set by hand: a layout engine would take seconds over so many keys.
     height = float(np.clip((width - 0.2) * (north - south) / (east - west), 0.7, 2.2))
-    is_classed = [bool(study.factors[name].categories) for name in names]
+    shown, letters = canvas.status == MAPPED, (72 * width - 22) / _KEY_SIZE
+    layers = {name: study.layers[name][canvas.part] for name in names}
+    keys = {name: _key(study.factors[name], layers[name][shown], letters) for name in names}
+    lines = [sum(text.count("\n") + 1 for text in key.values()) for key in keys.values()]
     starts = range(0, len(names), across)
-    rows = [height + (1.1 if any(is_classed[k : k + across]) else 0.65) for k in starts]
+    rows = [height + max(0.65, 0.4 + max(lines[k : k + across]) * _LINE / 72) for k in starts]
     figure, size = Figure((width * columns, sum(rows))), np.tile([width * columns, sum(rows)], 2)
     for number, name in enumerate(names):
         row, column = divmod(number, across)
         left, bottom = width * column + 0.1, sum(rows[row:]) - 0.22 - height
         axes = figure.add_axes(tuple([left, bottom, width - 0.2, height] / size))
-        factor, values = study.factors[name], study.layers[name][canvas.part]
+        factor, values = study.factors[name], layers[name]
         if factor.categories:
-            colours = _classes(axes, factor, values, canvas.status == MAPPED)
+            colours = _classes(axes, keys[name], values)
         else:
             key = figure.add_axes(tuple([left + 0.2, bottom - 0.12, width - 0.6, 0.07] / size))
             if classes is None:
-                colours = _measures(key, factor, values, canvas.status == MAPPED)
+                colours = _measures(key, factor, values, shown)
             else:
                 colours = _steps(key, classes, name, values)
         is_stepped = factor.categories or classes is not None
@@ -263,28 +277,27 @@ def plot_factors(study: Study, classes: Classes | None = None) -> Figure:
     return figure
 
 
-def _classes(axes: Axes, factor: Factor, values: NDArray, shown: NDArray) -> NDArray:
-    counts = np.bincount(values[shown].astype(int), minlength=len(factor.categories))
-    present = (counts > 0).sum()
+def _key(factor: Factor, values: NDArray, letters: float) -> dict[int, str]:
+    """Return the whole names of a factor's commonest classes by their codes; the rest under −1."""
+    if not factor.categories:
+        return {}
+    codes, counts = np.unique(values.astype(int), return_counts=True)
     # The line that would say "1 more" can name that class.
-    named = MOST_NAMED if present > MOST_NAMED + 1 else present
-    first = np.argsort(-counts, kind="stable")[:named]
-    palette = np.full((len(counts), 4), 0.8)
-    palette[first] = colormaps["Set2"](np.arange(len(first)))
-    lines = short_names([factor.categories[code] for code in first], 24)
-    rest = present - len(first)
-    lines += [f"{rest} more"] * bool(rest)
-    for k, (text, colour) in enumerate(zip(lines, [*palette[first], "0.8"], strict=False)):
-        for words, ink, left in (("■", colour, 0), (text, "black", 8)):
-            axes.annotate(
-                words,
-                (0, 0),
-                (left, -9 - 7.5 * k),
-                "axes fraction",
-                "offset points",
-                color=ink,
-                fontsize=6.5,
-            )
+    first = codes[np.argsort(-counts, kind="stable")][: MOST_NAMED + (len(codes) == MOST_NAMED + 1)]
+    names = short_names([factor.categories[code] for code in first], 80)
+    found = {int(k): "\n".join(wrapped(n, letters)) for k, n in zip(first, names, strict=True)}
+    return found | ({-1: f"{len(codes) - len(first)} more"} if len(codes) > len(first) else {})
+
+
+def _classes(axes: Axes, key: dict[int, str], values: NDArray) -> NDArray:
+    palette, top = np.full((max(key, default=0) + 2, 4), 0.8), -4.0
+    for k, (code, text) in enumerate(key.items()):
+        palette[code] = _CLASS_COLOURS[k] if code >= 0 else 0.8
+        style: dict[str, Any] = {"fontsize": _KEY_SIZE, "va": "top", "linespacing": 1.2}
+        for words, ink, left in (("■", palette[code], 0), (text, "black", 9)):
+            place = (0, 0), (left, top), "axes fraction", "offset points"
+            axes.annotate(words, *place, color=ink, **style)
+        top -= _LINE * (text.count("\n") + 1)
     return palette.take(np.nan_to_num(values).astype(int), axis=0, mode="clip")
 
 
@@ -316,7 +329,7 @@ def _steps(key: Axes, classes: Classes, name: str, values: NDArray) -> NDArray:
 
 def _under(key: Axes, place: float, value: float) -> None:
     text = (f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2g}").replace("-", "−")
-    key.text(place, -0.5, text, ha="center", va="top", fontsize=6.5, transform=key.transAxes)
+    key.text(place, -0.5, text, ha="center", va="top", fontsize=_KEY_SIZE, transform=key.transAxes)
 
 
 @styled

@@ -100,7 +100,7 @@ def draw_plan(
         dot: dict[str, Any] = {"marker": "o", "color": SLIDE, "mec": "black", "mew": 0.1}
         keys[_dots(axes, slides[seen], dot, 1.9 if terrain else 1, 0.7)] = wording.SLIDES
     if plan.districts:
-        border = {"color": BORDER, "linewidth": 1.1, "linestyle": (0, (4, 1, 1, 1))}
+        border = {"color": BORDER, "linewidth": 1.4}
         keys[_lines(axes, _within(plan.districts.shapes, canvas), border)] = wording.DISTRICTS
     for k, (name, places) in enumerate(plan.shown.items()):
         parts, _ = simple_parts(_within(places.shapes, canvas))
@@ -257,8 +257,8 @@ def write_names(axes: Axes, plan: Plan, ranks: Ranks, points: NDArray) -> None:
             if frame.contains(room) and not shapely.intersects(room, taken).any():
                 taken.append(room)
                 style: dict[str, Any] = {"fontsize": _NAME_SIZE, "ha": "center", "va": "center"}
+                style |= {"color": BORDER, "fontsize": _NAME_SIZE + 1} if is_district else {}
                 # The halo is drawn as outlines, so the name is written once more as text.
                 for halo in (HALO, []):
-                    ink = BORDER if is_district else "black"
-                    axes.text(x, y, name, color=ink, path_effects=halo, zorder=4, **style)
+                    axes.text(x, y, name, path_effects=halo, zorder=4, **style)
                 break

@@ -148,3 +148,11 @@ def test_a_killed_process_leaves_no_map_in_the_temporary_folder(tmp_path):
 
 def test_a_pickled_map_carries_its_values(surface):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(surface.layer))[:], surface.layer[:])
+
+
+def test_a_factor_maps_key_names_each_class_whole(planted):
+    names = {1: "Mostly agriculture on terraces", 2: "Mixed cultivation and pasture", 3: "Bare"}
+    rock = {"raster": "rock.tif", "categorical": True, "names": names}
+    figure = lsm.plot_factors(lsm.open_study(planted(factors={"rock": rock})))
+    shown = {text.get_text().replace("\n", " ") for text in figure.axes[0].texts}
+    assert set(names.values()) < shown

@@ -48,6 +48,11 @@ def written(folder, cells):
     return path
 
 
+def command(notebook, study):
+    words = "run", notebook, "--study", study, "--out", notebook.with_name("out")
+    return [sys.executable, "-m", "lsmlib", *words]
+
+
 def shown(notebook):
     return [
         [out.get("text") or (sorted(out.data), out.data.get("text/html")) for out in cell.outputs]
@@ -71,17 +76,7 @@ def test_what_a_cell_raises_is_raised(tmp_path):
 @pytest.mark.skipif(os.cpu_count() < 2, reason="one core has no workers")
 def test_a_notebooks_own_classes_reach_the_workers_and_return(planted, tmp_path):
     path = written(tmp_path, ["study = ''\noutput_dir = ''", "import lsmlib as lsm", OWN_STEP])
-    line = [
-        sys.executable,
-        "-m",
-        "lsmlib",
-        "run",
-        path,
-        "--study",
-        planted(),
-        "--out",
-        tmp_path / "o",
-    ]
+    line = command(path, planted())
     assert subprocess.run(line, capture_output=True, text=True).stderr == "lsmlib: Others: True.\n"
 
 
@@ -89,17 +84,7 @@ def test_a_terminal_is_shown_the_step_of_a_cell_that_says_nothing(planted, tmp_p
     gate = tmp_path / "seen"
     wait = f"import os, time\nwhile not os.path.exists({str(gate)!r}):\n    time.sleep(0.1)"
     path = written(tmp_path, ["study = ''\noutput_dir = ''", wait, "raise SystemExit"])
-    line = [
-        sys.executable,
-        "-m",
-        "lsmlib",
-        "run",
-        path,
-        "--study",
-        planted(),
-        "--out",
-        tmp_path / "o",
-    ]
+    line = command(path, planted())
     screen, terminal = pty.openpty()
     with subprocess.Popen(line, stderr=terminal):
         os.close(terminal)
