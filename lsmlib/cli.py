@@ -3,6 +3,7 @@
 import atexit
 import gc
 import json
+import os
 import shutil
 import signal
 import sys
@@ -259,6 +260,8 @@ def main() -> None:
     # Loading the libraries makes many objects and no garbage, so searching them would be wasted.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    for name in ("stdin", "stdout", "stderr"):  # One that is closed must not lend its number.
+        setattr(sys, name, getattr(sys, name) or open(os.devnull, "r+"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if len(sys.argv) < 2 or "--help" in sys.argv:
@@ -266,12 +269,14 @@ def main() -> None:
     from lsmlib.core import command
 
     command.go_on_in_a_child()
-    command.tune_process()
+    # A user's own notebook gets a kernel, as it would in Jupyter.
+    if is_ours := not any(word.endswith(".ipynb") for word in sys.argv):
+        command.tune_process()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     try:
         with command.at_work(f"lsmlib {sys.argv[1]}"), ExitStack() as stack:
-            if modules := _WITH_WORKERS.get(sys.argv[1]):
+            if is_ours and (modules := _WITH_WORKERS.get(sys.argv[1])):
                 from lsmlib.core.parallel import own_workers
 
                 stack.enter_context(own_workers(*modules))

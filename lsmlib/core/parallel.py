@@ -112,7 +112,6 @@ def _start(parent: int, modules: Sequence[str]) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     become_a_worker(parent)
     _pools.clear()
-    sys.path.append("")
     _import_for_good(modules)
     _held.is_limited = bool(threadpool_limits(1))
 

@@ -130,7 +130,10 @@ def _in_stretches(plan: Plan, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     is_long &= np.isin(table["feature"], lying["feature"][lying["value"] > 0])
     if not is_long.any():
         return table, lying
-    parts, part = simple_parts(shapely.line_merge(plan.clipped(shapes[is_long])))
+    assert plan.grid
+    frame = plan.grid.bounds + np.array([-1, -1, 1, 1]) * 1e-3
+    # An intersection would also cut a line where it crosses itself, and lose its order.
+    parts, part = simple_parts(shapely.clip_by_rect(shapely.line_merge(shapes[is_long]), *frame))
     pieces, line = stretches(parts, STRETCH)
     cut = pd.DataFrame({"feature": np.flatnonzero(is_long)[part[line]], "shape": pieces})
     names, own = plan.exposure[name].names[cut["feature"]], plan.lying_in(pieces)

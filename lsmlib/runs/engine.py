@@ -1,16 +1,14 @@
-"""A papermill engine that runs a notebook in this process, which has the libraries loaded."""
+"""A papermill engine for our own chapters: in this process, which has the libraries loaded."""
 
 import atexit
 import io
 import logging
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import papermill
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
@@ -88,27 +86,20 @@ class _Shell(InteractiveShell):
         output.data = NotebookNode(data)
         self.outputs.append(output)
 
-    def enable_gui(self, gui: str | None = None) -> None:
-        """There is no window."""
-
     def showtraceback(self, *_: Any, **__: Any) -> None:
         """Whoever runs the notebook reports its error."""
 
 
 @contextmanager
 def _shell() -> Iterator[_Shell]:
-    """Lend a shell that reads and leaves nothing in the user's home, and imports from here."""
+    """Lend a shell that reads and leaves nothing in the user's home."""
     config = Config({"HistoryManager": {"enabled": False}})
     with tempfile.TemporaryDirectory() as home:
         kinds = {"display_pub_class": _Displays, "displayhook_class": _Results}
         shell = _Shell.instance(config=config, ipython_dir=home, **kinds)
-        sys.path.append("")
-        matplotlib.rcParams["backend"] = "module://matplotlib_inline.backend_inline"
         try:
             yield shell
         finally:
-            sys.path.remove("")
-            matplotlib.rcParams["backend"] = "agg"
             shell.user_ns.clear()
             shell.cleanup()
             atexit.unregister(shell.atexit_operations)

@@ -19,6 +19,7 @@ from lsmlib.factors.reach import reach
 from lsmlib.maps.trust import nearest_rows
 from lsmlib.report.page import report_html
 from lsmlib.runs.engine import execute_notebook
+from lsmlib.runs.kernel import execute_in_kernel
 from lsmlib.runs.parameters import check_parameters, notebook_calls, notebook_of
 from lsmlib.runs.publish import check_folder, publishing, shown_names
 from lsmlib.runs.result import without_folders
@@ -34,14 +35,18 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
     if has_workers():
         meanwhile(_compile_kernels)
     study = check_study(study_file(settings.study_name, settings.size, settings.seed)).study
+    execute = execute_notebook if chapter in CHAPTER_NAMES else execute_in_kernel
     chapter, name = chapter if chapter in CHAPTER_NAMES else source.stem, study.name
     folder = Path(settings.output_dir or default_folder(chapter, name)).expanduser()
     command = next(iter(notebook_calls(source, "Run", 0)), "")
     names = [*shown_names(source), "report.ipynb", "report.html"]
     check_folder(folder, command, study, names=names)
     with publishing(folder) as staging:
-        notebook = execute_notebook(source, {**parameters, "output_dir": str(staging)})
+        notebook = execute(source, {**parameters, "output_dir": str(staging.absolute())})
+        if not (staging / "metrics.json").exists():
+            raise InputError(f"{source.name} wrote no results. End it with `run.finish(...)`.")
         _show_parameters(notebook, source, parameters)
+        _drop_progress_bars(notebook)
         _hide_folders(notebook, [staging / "-", folder / "-", folder, source, *study.files])
         nbformat.write(notebook, staging / "report.ipynb")
         (staging / "report.html").write_text(
@@ -56,6 +61,12 @@ def _compile_kernels() -> None:
         natural_breaks(np.arange(9000, dtype=kind) ** 2, 3)
     reach(np.zeros((2, 2)), np.zeros((2, 2), bool), 30.0, 14.0)
     nearest_rows(np.eye(20, dtype=np.float32))
+
+
+def _drop_progress_bars(notebook: nbformat.NotebookNode) -> None:
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [out for out in cell.outputs if not out.get("text", "").startswith("\r")]
 
 
 def _show_parameters(

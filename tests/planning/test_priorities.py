@@ -141,3 +141,14 @@ def test_landslides_that_trained_a_map_earn_it_no_verdict(handed, peopled, tmp_p
     with rasterio.open((other := peopled()).parent / "dem.tif", "r+") as file:
         file.write(file.read(1) * 1.2, 1)
     assert lsm.apply_run(out, other, tmp_path / "new").metrics["verdict"]["grade"] == "untested"
+
+
+def test_a_road_that_crosses_itself_and_leaves_the_map_keeps_its_order(planted, tmp_path):
+    way = [(-500, 1000), (2000, 1000), (2000, 2000), (1000, 2000), (1000, 500)]
+    road = shapely.LineString([(WEST + x, NORTH - y) for x, y in way])
+    gpd.GeoSeries([road], crs=32648).to_file(path := tmp_path / "road.gpkg")
+    study = lsm.open_study(planted(exposure={"road": str(path)}))
+    plan = Plan(lsm.natural_classes(surface_of(study, "", study.layers["slope"].__getitem__)))
+    own = rank_places(plan).places["road"].sort_values("stretch")
+    ends = shapely.get_point(own["shape"].to_numpy(), -1)[:-1]
+    assert shapely.distance(ends, shapely.get_point(own["shape"].to_numpy(), 0)[1:]).max() < 1e-6

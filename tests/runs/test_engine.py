@@ -17,25 +17,10 @@ from lsmlib.runs.engine import execute_notebook
 CELLS = [
     "n = 1",
     "import sys\nprint('a', n)\nprint('b', file=sys.stderr)",
-    "%env LSMLIB_NOTHING=1\nimport pandas as pd",
+    "import pandas as pd",
     "pd.Series([1, n]).to_frame()",
-    "import matplotlib.pyplot as plt\nplt.plot([1, 2]);",
     "import lsmlib as lsm\nlsm.say('<b>')",
 ]
-OWN_STEP = """
-import os
-from lsmlib.core.parallel import run_tasks
-
-class Mine:
-    pass
-
-def task(shared, item):
-    return os.getpid(), Mine()
-
-found = list(run_tasks(task, None, range(4), total=4, label="", prefer="processes"))
-assert all(type(made) is Mine for _, made in found)
-raise lsm.InputError(f"Others: {any(pid != os.getpid() for pid, _ in found)}.")
-"""
 
 
 def written(folder, cells):
@@ -73,14 +58,19 @@ def test_what_a_cell_raises_is_raised(tmp_path):
         execute_notebook(written(tmp_path, ["import lsmlib\nraise lsmlib.InputError('No.')"]), {})
 
 
-@pytest.mark.skipif(os.cpu_count() < 2, reason="one core has no workers")
-def test_a_notebooks_own_classes_reach_the_workers_and_return(planted, tmp_path):
-    path = written(tmp_path, ["study = ''\noutput_dir = ''", "import lsmlib as lsm", OWN_STEP])
-    line = command(path, planted())
-    assert subprocess.run(line, capture_output=True, text=True).stderr == "lsmlib: Others: True.\n"
+def test_a_notebook_of_ones_own_may_start_processes_and_must_finish(planted, tmp_path):
+    cell = "import joblib, os\nos.chdir('..')\njoblib.Parallel(2)([joblib.delayed(abs)(1)] * 4)"
+    line = command(written(tmp_path, ["study = ''\noutput_dir = ''", cell]), planted())
+    said = subprocess.run(line, capture_output=True, text=True).stderr
+    assert said == "lsmlib: own.ipynb wrote no results. End it with `run.finish(...)`.\n"
 
 
-def test_a_terminal_is_shown_the_step_of_a_cell_that_says_nothing(planted, tmp_path):
+def test_a_command_works_with_its_streams_closed(planted, tmp_path):
+    line = f"{sys.executable} -m lsmlib factors {planted()} --out {tmp_path} <&- >&- 2>&-"
+    assert subprocess.run(line, shell=True).returncode == 0 and (tmp_path / "slope.tif").exists()
+
+
+def test_a_terminal_is_shown_the_time_of_a_cell_that_says_nothing(planted, tmp_path):
     gate = tmp_path / "seen"
     wait = f"import os, time\nwhile not os.path.exists({str(gate)!r}):\n    time.sleep(0.1)"
     path = written(tmp_path, ["study = ''\noutput_dir = ''", wait, "raise SystemExit"])
@@ -90,8 +80,8 @@ def test_a_terminal_is_shown_the_step_of_a_cell_that_says_nothing(planted, tmp_p
         os.close(terminal)
         try:
             text, end = b"", time.monotonic() + 120
-            while text.count(b"step 3 of 4") < 3 and time.monotonic() < end:
+            while text.count(b"lsmlib run 00:") < 8 and time.monotonic() < end:
                 text += os.read(screen, 1000)
         finally:
             gate.touch()
-    assert text.count(b"step 3 of 4") >= 3
+    assert text.count(b"lsmlib run 00:") >= 8
