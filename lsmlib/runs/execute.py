@@ -13,6 +13,7 @@ from papermill.translators import translate_parameters
 
 from lsmlib.catalog import study_file
 from lsmlib.core.chapters import CHAPTER_NAMES
+from lsmlib.core.errors import InputError
 from lsmlib.core.folders import default_folder
 from lsmlib.core.parallel import has_workers, meanwhile
 from lsmlib.factors.reach import reach
