@@ -173,19 +173,14 @@ class Tiling:
         pieces[is_tile] = tiles[is_tile]
         pieces[is_cut] = shapely.intersection(pieces[is_cut], tiles[is_cut])
         inside[at] = np.minimum(on_mark(pieces), size[at])
-        rest, left = (
-            all_ - np.bincount(part, each, len(parts))
-            for all_, each in ((whole, size), (some, inside))
-        )
-        every, none = (
-            np.r_[part, part, np.tile(np.arange(len(parts)), 2)],
-            np.zeros(len(parts), int),
-        )
+        # What lies on no polygon has the value 0, or the mark alone.
+        rest = whole - np.bincount(part, size, len(parts))
+        left, none = some - np.bincount(part, inside, len(parts)), np.zeros(len(parts), int)
+        every = np.r_[part, part, np.tile(np.arange(len(parts)), 2)]
         amounts = np.r_[inside, size - inside, left, rest - left][:, None] * np.eye(3)[kinds[every]]
         table = pd.DataFrame(amounts, columns=MEASURES).assign(feature=owners[every])
-        return summed(
-            table.assign(value=np.r_[value | mark, value, none + mark, none])[amounts.any(axis=1)]
-        )
+        table["value"] = np.r_[value | mark, value, none + mark, none]
+        return summed(table[amounts.any(axis=1)])
 
 
 def _edges(parts: NDArray) -> tuple[NDArray, NDArray]:

@@ -86,14 +86,11 @@ def _ranked(plan: Plan, name: str) -> pd.DataFrame:
     table = table.join(by_feature(plan, lying, len(table)).drop(columns="class_name"))
     spots, owner = _spots(plan.clipped(shapes), grid)
     cells, codes = grid.locate(*spots.T), plan.codes_at(spots)
-    weights, (above, source) = (
-        class_weights(len(plan.classes.names)),
-        threat_from_above(plan, cells),
-    )
-    threat, is_own = (
-        above + weights[codes & CLASS],
-        codes & CLASS == table["class"].to_numpy()[owner],
-    )
+    above, source = threat_from_above(plan, cells)
+    weights = class_weights(len(plan.classes.names))
+    threat = above + weights[codes & CLASS]
+    # The worst spot gives the score. The one that is named must lie in the place's own class.
+    is_own = codes & CLASS == table["class"].to_numpy()[owner]
     worst, shown = (_greatest(each, owner, len(table)) for each in (threat, threat + 1e3 * is_own))
     off = shapely.bounds(shapely.point_on_surface(shapes[shown < 0]))[:, :2]
     table[["x", "y"]] = np.vstack([spots, [np.nan] * 2])[shown]

@@ -21,6 +21,7 @@ from lsmlib.maps.surface import surface_of
 from lsmlib.maps.verdict import Verdict, verdict_in_folds
 from lsmlib.report import wording
 from lsmlib.report.briefing import Briefing
+from lsmlib.report.handover import write_plan
 from lsmlib.statistics.ranking import Estimate
 
 WEST, NORTH = 4e5, 3.4e6
@@ -152,3 +153,26 @@ def test_a_road_that_crosses_itself_and_leaves_the_map_keeps_its_order(planted, 
     own = rank_places(plan).places["road"].sort_values("stretch")
     ends = shapely.get_point(own["shape"].to_numpy(), -1)[:-1]
     assert shapely.distance(ends, shapely.get_point(own["shape"].to_numpy(), 0)[1:]).max() < 1e-6
+
+
+@pytest.mark.parametrize("has_dem", [True, False])
+def test_odd_features_each_get_a_row_and_a_report(planted, tmp_path, has_dem):
+    spot, line = (
+        shapely.Point(WEST + 900, NORTH - 900),
+        shapely.LineString([(WEST, NORTH - 9), (WEST + 600, NORTH - 9)]),
+    )
+    shapes = [
+        None,
+        spot,
+        shapely.GeometryCollection([spot, line]),
+        spot.buffer(9000),
+        spot.buffer(1),
+    ]
+    gpd.GeoSeries(shapes, crs=32648).to_file(path := tmp_path / "odd.gpkg")
+    entries = {} if has_dem else {"dem": None, "factors": {"drift": {"raster": "drift.tif"}}}
+    study = lsm.open_study(planted(exposure={"odd": str(path)}, **entries))
+    plan = Plan(lsm.natural_classes(surface_of(study, "", study.layers["drift"].__getitem__)))
+    table = write_plan(tmp_path, briefing := Briefing(plan, "", Verdict()))["priorities"]
+    own = table.loc["odd"].groupby("feature")["rank"].min()
+    assert own.isna().tolist() == [True, False, False, False, False]
+    assert ("slopes" in table.index) == has_dem and "Where to go first" in briefing.html()
