@@ -112,7 +112,7 @@ def check(
     try:
         found = check_study(study_file(study))
     except InputError as error:
-        for shown in (problem for problem in error.problems if hasattr(problem, "found")):
+        for shown in (problem for problem in error.problems if getattr(problem, "found", None)):
             picture = draw(plot_displacement(shown.found), shown.about.path.stem)  # type: ignore[attr-defined]
             raise InputError(f"{error}\nThe evidence is drawn in {picture}") from None
         raise
@@ -139,7 +139,7 @@ def units(study: Study, out: Annotated[Path, typer.Option(help="The folder to fi
     from lsmlib.maps.export import PICTURE, unit_writers, write_files
     from lsmlib.report.study_plots import plot_study
     from lsmlib.report.style import png_of
-    from lsmlib.studies.target import load_units
+    from lsmlib.studies.load import load_units
 
     found = load_units(study_file(study))
     picture = png_of(plot_study(found))

@@ -96,6 +96,7 @@ class Finding(str):
     evidence: str
     remedies: dict[str, dict[str, Any]]
     place: str
+    found: Any = None  # What its picture shows, if it has one.
 
     def __new__(
         cls, about: Any, evidence: str, remedies: dict[str, dict[str, Any]], place: str = "file"

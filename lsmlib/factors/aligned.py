@@ -23,13 +23,6 @@ from lsmlib.io.values import holds_bearings, refuse_unless_bearings, refuse_unle
 _WINDOW, _SPARE_CODE = 300, 2**40
 
 
-def elevation_layer(store: Store, raster: Raster) -> Stored:
-    """Return the DEM. Cubic resampling leaves no stripes in its derivatives."""
-    return store.layer(
-        ("elevation", raster.sources), lambda: read_onto(raster, store.grid, "cubic")
-    )
-
-
 def continuous_layer(store: Store, raster: Raster) -> Stored:
     """Return a raster of measurements, resampled bilinearly."""
 

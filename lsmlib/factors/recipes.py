@@ -7,6 +7,7 @@ the grid. So a study's files are all checked even if its DEM is not sound.
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import shapely
@@ -73,7 +74,7 @@ def study_recipes(file: StudyFile, problems: Problems) -> dict[Part, LayerPlan]:
             with problems.gathered():
                 planned["factor", name] = factor_recipe(name, entry)
     makers: dict[str, Callable[..., LayerPlan]] = {"boundary": area_recipe, "surveyed": area_recipe}
-    makers |= {"zones": zones_recipe, "truth": _truth}
+    makers |= {"zones": zones_recipe, "truth": lambda known: _raster((known.trusted(),))}
     for role, make in makers.items():
         if isinstance(source := getattr(file, role), Source):
             with problems.gathered():
@@ -89,17 +90,18 @@ def factor_recipe(name: str, entry: FactorEntry) -> LayerPlan:
     if entry.terrain:
         recipe = _terrain(name, entry.terrain, entry)
     elif entry.raster:
-        recipe = _raster(name, entry.raster, entry)
+        classes = bool(entry.categorical or entry.names)
+        recipe = _raster(entry.raster, classes, entry.names, entry.circular, name)
     elif entry.vector:
-        recipe = _vector(
-            entry.vector, str(entry.column), entry.categorical is not False, entry.names, name
-        )
+        classes = entry.categorical is not False
+        recipe = _vector(entry.vector, str(entry.column), classes, entry.names, name)
     elif entry.distance_to:
-        recipe = _distance(entry.distance_to)
+        recipe = _nearby(entry.distance_to)
     elif entry.density_of and entry.radius:
-        recipe = _density(entry.density_of, entry.radius)
+        recipe = _nearby(entry.density_of, entry.radius)
     elif entry.krige:
-        recipe = _kriged(entry.krige, str(entry.column))
+        gauges = read_features(entry.krige, [entry.column])
+        recipe = _gauges(gauges, columns.numbers(gauges.table, str(entry.column)))
     else:
         assert entry.bedding
         recipe = _bedding(entry.bedding)
@@ -116,7 +118,7 @@ def factor_recipe(name: str, entry: FactorEntry) -> LayerPlan:
 def zones_recipe(zones: Zones) -> LayerPlan:
     """Return the recipe for the zones."""
     if is_raster(zones.path):
-        return _classes((zones,), zones.names)
+        return _raster((zones,), True, zones.names)
     if zones.column is None:
         raise InputError(f"{zones}: name the zones' column, as {{path: {zones}, column: NAME}}.")
     return _vector(zones, zones.column, True, zones.names)
@@ -133,20 +135,18 @@ def area_recipe(source: Source) -> LayerPlan:
         raise InputError(
             f"{source} encloses no area, or not all. Give polygons, or close its lines."
         )
-    prepare = partial(_polygons, replace(features, geometries=areas), (), np.ones(len(areas)), ())
+
+    def prepare(ground: Ground) -> Stored:
+        placed = place(replace(features, geometries=areas), ground.site)
+        return aligned.polygon_layer(ground.store, source, (), placed, np.ones(len(areas)))
+
     return LayerPlan(Factor(), prepare, features.account())
-
-
-def continuous_recipe(*sources: Source) -> LayerPlan:
-    """Return the recipe for a raster of measurements."""
-    raster = open_raster(*sources)
-    return LayerPlan(Factor(), lambda ground: aligned.continuous_layer(ground.store, raster))
 
 
 def rain_recipes(rain: Rain) -> dict[int, LayerPlan]:
     """Return a recipe for each year's rain, from its raster or kriged."""
     if not rain.gauges:
-        return {year: continuous_recipe(source) for year, source in sorted(rain.years.items())}
+        return {year: _raster((source,)) for year, source in sorted(rain.years.items())}
     features = read_features(rain.gauges, [rain.column, rain.year])
     values = columns.numbers(features.table, rain.column)
     years = columns.years(features.table, rain.year, day_first=True)
@@ -154,18 +154,8 @@ def rain_recipes(rain: Rain) -> dict[int, LayerPlan]:
         raise InputError(f"{rain.gauges}: column {rain.column!r} is empty. Name another.")
     if (undated := np.isnan(years) & ~np.isnan(values)).any():
         raise features.table.refuse(features.table.text(rain.year)[undated], "needs a year.")
-    accounts = features.account(no_value=np.isnan(values))
-    return {
-        int(year): replace(
-            _gauges(features, np.where(years == year, values, np.nan), f" for {year:.0f}"),
-            accounts=accounts,
-        )
-        for year in np.unique(years[~np.isnan(values)])
-    }
-
-
-def _truth(source: Source) -> LayerPlan:
-    return continuous_recipe(source.trusted())
+    each = np.unique(years[~np.isnan(values)]).astype(int).tolist()
+    return {year: _gauges(features, values, years == year, f" for {year}") for year in each}
 
 
 def _terrain(name: str, kind: str, entry: FactorEntry) -> LayerPlan:
@@ -197,21 +187,20 @@ def _refuse_wide(what: str, radius: float, store: Store, cells: int) -> None:
         )
 
 
-def _raster(name: str, sources: tuple[Source, ...], entry: FactorEntry) -> LayerPlan:
-    if entry.categorical or entry.names:
-        return _classes(sources, entry.names, name)
-    raster = open_raster(*sources)
-    if not (aligned.is_circular(raster) if entry.circular is None else entry.circular):
-        return LayerPlan(Factor(), lambda g: aligned.continuous_layer(g.store, raster))
-    factor = Factor("circular", "°")
-    return LayerPlan(factor, lambda g: aligned.circular_layer(g.store, raster, name))
-
-
-def _classes(sources: tuple[Source, ...], names: dict[str, str], factor: str = "") -> LayerPlan:
-    raster = open_raster(*sources)
-    return LayerPlan(
-        Factor("categorical"), lambda g: aligned.categorical_layer(g.store, raster, names, factor)
-    )
+def _raster(
+    sources: tuple[Source, ...],
+    classes: bool = False,
+    names: dict[str, str] | None = None,
+    circular: bool | None = False,
+    factor: str = "",
+) -> LayerPlan:
+    raster, meaning, make = open_raster(*sources), Factor(), partial(aligned.continuous_layer)
+    if classes:
+        meaning = Factor("categorical")
+        make = partial(aligned.categorical_layer, names=names or {}, factor=factor)
+    elif aligned.is_circular(raster) if circular is None else circular:
+        meaning, make = Factor("circular", "°"), partial(aligned.circular_layer, factor=factor)
+    return LayerPlan(meaning, lambda ground: make(ground.store, raster))
 
 
 def _vector(
@@ -224,33 +213,20 @@ def _vector(
         values, categories = columns.numbers(features.table, column), ()
     if np.isnan(values).all():
         raise InputError(f"{source}: column {column!r} is empty. Name another.")
-    prepare = partial(
-        _polygons, features, (column, categorical, names), values, categories, factor=factor
-    )
-    kind = Factor("categorical" if categorical else "continuous")
-    return LayerPlan(
-        kind, prepare, features.account(no_value=np.isnan(values)), features.table.notes()
-    )
 
+    def prepare(ground: Ground) -> Stored:
+        placed, box = place(features, ground.site), shapely.box(*ground.site.grid.bounds)
+        near, found = np.where(shapely.intersects(box, placed), values, np.nan), categories
+        if categories:  # A national map may have many classes, of which few lie here.
+            here = np.unique(near[~np.isnan(near)])
+            near = np.where(np.isnan(near), np.nan, np.searchsorted(here, near))
+            found = tuple(categories[int(position)] for position in here)
+            refuse_unless_classes(f"{source}: column {column!r}", found, factor)
+        settings = column, categorical, names
+        return aligned.polygon_layer(ground.store, source, settings, placed, near, found)
 
-def _polygons(
-    features: Features,
-    settings: tuple,
-    values: NDArray,
-    categories: tuple,
-    ground: Ground,
-    factor: str = "",
-) -> Stored:
-    source, geometries = features.table.source, place(features, ground.site)
-    values = np.where(
-        shapely.intersects(shapely.box(*ground.site.grid.bounds), geometries), values, np.nan
-    )
-    if categories:  # A national map may have many classes, of which few lie here.
-        here = np.unique(values[~np.isnan(values)])
-        values = np.where(np.isnan(values), np.nan, np.searchsorted(here, values))
-        categories = tuple(categories[int(position)] for position in here)
-        refuse_unless_classes(f"{source}: column {settings[0]!r}", categories, factor)
-    return aligned.polygon_layer(ground.store, source, settings, geometries, values, categories)
+    meaning = Factor("categorical" if categorical else "continuous")
+    return LayerPlan(meaning, prepare, features.account(np.isnan(values)), features.table.notes())
 
 
 def _reach(ground: Ground) -> float:
@@ -258,44 +234,27 @@ def _reach(ground: Ground) -> float:
     return max(_REACH, max(ground.site.grid.shape) * ground.site.grid.cell_size)
 
 
-def _distance(source: Source) -> LayerPlan:
+def _nearby(source: Source, radius: float = 0) -> LayerPlan:
+    """Return the recipe for the distance to features, or for their density within a radius."""
     features = read_features(source)
 
     def prepare(ground: Ground) -> Stored:
-        geometries, store = place(features, ground.site, _reach(ground)), ground.store
-        windows = partial(distance_windows, geometries, store.grid, store.windows())
-        return store.layer(("distance", source, ground.site.dem_crs.to_wkt()), windows)
-
-    return LayerPlan(Factor(unit="m"), prepare, features.account())
-
-
-def _density(source: Source, radius: float) -> LayerPlan:
-    features = read_features(source)
-
-    def prepare(ground: Ground) -> Stored:
-        _refuse_wide(str(source), radius, ground.store, MAX_DENSITY_CELLS)
-        geometries, store = place(features, ground.site, radius), ground.store
-        if radius < store.grid.cell_size:
+        store, grid = ground.store, ground.site.grid
+        _refuse_wide(str(source), radius, store, MAX_DENSITY_CELLS)
+        if 0 < radius < grid.cell_size:
             raise InputError(f"{source}: a radius of {radius:g} m is under one cell. Use metres.")
-        windows = partial(density_windows, geometries, store.grid, radius, store.windows())
-        key = ("density", source, radius, ground.site.dem_crs.to_wkt())
-        return store.layer(key, windows)
+        shapes, rows = place(features, ground.site, radius or _reach(ground)), store.windows()
+        windows = partial(distance_windows, shapes, grid, rows)
+        if radius:
+            windows = partial(density_windows, shapes, grid, radius, rows)
+        return store.layer(("nearby", source, radius, ground.site.dem_crs.to_wkt()), windows)
 
-    unit = "km/km²" if are_lines(features.geometries) else "per km²"
+    unit = "m" if not radius else "km/km²" if are_lines(features.geometries) else "per km²"
     return LayerPlan(Factor(unit=unit), prepare, features.account())
 
 
-def _kriged(source: Source, column: str) -> LayerPlan:
-    features = read_features(source, [column])
-    values = columns.numbers(features.table, column)
-    return replace(
-        _gauges(features, values, ""), accounts=features.account(no_value=np.isnan(values))
-    )
-
-
-def _gauges(features: Features, values: NDArray, when: str) -> LayerPlan:
-    source = features.table.source
-    known = ~np.isnan(values)
+def _gauges(features: Features, values: NDArray, chosen: Any = True, when: str = "") -> LayerPlan:
+    source, known = features.table.source, ~np.isnan(values) & chosen
     if len(lost := features.table.rows.index[known & shapely.is_missing(features.geometries)]):
         where = f"{source}, {features.table.row_word} {lost[0]}"
         raise InputError(f"{where}: a reading has no coordinates. Add them, or remove the row.")
@@ -312,7 +271,7 @@ def _gauges(features: Features, values: NDArray, when: str) -> LayerPlan:
         points, rows = shapely.get_coordinates(centres, return_index=True)
         return partial(derived.kriged_layer, ground.store, points, values[known][rows])
 
-    return LayerPlan(Factor(), prepare)
+    return LayerPlan(Factor(), prepare, features.account(no_value=np.isnan(values)))
 
 
 def _bedding(bedding: Bedding) -> LayerPlan:

@@ -27,7 +27,7 @@ from lsmlib.core import web
 from lsmlib.core.cache import cached_folder
 from lsmlib.core.errors import InputError
 from lsmlib.gather.sources import CELL, COARSE_CELL, SOURCES, Area, Box, OpenSource, points_in
-from lsmlib.io.crs import LONLAT, apply
+from lsmlib.io.crs import LONLAT
 from lsmlib.io.entries import Source
 from lsmlib.io.rasters import open_raster
 from lsmlib.io.resampling import read_onto
@@ -119,7 +119,7 @@ def _tiles_of_vrt(content: bytes) -> tuple[CRS, list[str], NDArray]:
     x, y, across, down = np.array(
         [[float(p.find("DstRect").get(k)) for k in keys] for p in parts]
     ).T
-    boxes = shapely.box(*apply(transform, x, y + down), *apply(transform, x + across, y))
+    boxes = shapely.box(*transform @ (x, y + down), *transform @ (x + across, y))
     return CRS(root.findtext("SRS")), names, boxes
 
 
@@ -213,7 +213,7 @@ def _read(
             own = file.scales[source.band - 1], file.offsets[source.band - 1]
             blank = [*source.blank, *[file.nodata] * (file.nodata is not None)]
             transform = file.transform
-            x, y = apply(transform, window.col_off, window.row_off)
+            x, y = transform @ (window.col_off, window.row_off)
     except RasterioError:
         if not errors:
             raise InputError(f"{url} is no GeoTIFF, or is damaged") from None
@@ -250,7 +250,7 @@ def _checked_header(source: OpenSource, url: str, file: Any, tile: Box | None) -
 
 
 def _window(file: Any, crs: CRS, box: Box) -> Window | None:
-    columns, rows = apply(~file.transform, *points_in(box, crs).T)
+    columns, rows = ~file.transform @ tuple(points_in(box, crs).T)
     (top, bottom), (left, right) = (
         np.clip([np.floor(own.min()) - _MARGIN, np.ceil(own.max()) + _MARGIN], 0, side).astype(int)
         for own, side in ((rows, file.height), (columns, file.width))

@@ -29,7 +29,7 @@ from lsmlib.gather.sources import LAYERS, SOURCES, Area, OpenSource
 from lsmlib.gather.vectors import write_vector
 from lsmlib.io import columns
 from lsmlib.io.crs import LONLAT, between
-from lsmlib.io.dates import years_in
+from lsmlib.io.dates import when
 from lsmlib.io.entries import Inventory, Source
 from lsmlib.io.features import Features, crs_of, project, read_features, typical_place
 from lsmlib.io.files import hash_file, offline
@@ -116,7 +116,7 @@ def gather(
         )
     if earlier and not record["files"] and _digest(out / _GUESS) in record.get("written", ()):
         (out / _GUESS).unlink()
-    years = years_in(dates_of(slides.table))
+    years = when(dates_of(slides.table))["year"]
     first, doubt = _first_year(slides, years, keys.get("date", ""), "date" in given)
     jobs = list(_jobs(years, first, doubt, area))
     say(_where(area))

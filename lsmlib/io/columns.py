@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lsmlib.core.errors import InputError
-from lsmlib.io.dates import span_of, spans, years_in
+from lsmlib.io.dates import span_of, spans, when
 from lsmlib.io.entries import FIRST_YEAR, LAST_YEAR, Range
 from lsmlib.io.tables import Table
 from lsmlib.io.values import stray_value, untagged_nodata
@@ -131,7 +131,7 @@ def _degrees(text: str) -> float:
 
 def years(table: Table, name: str, day_first: bool | None = None) -> NDArray:
     """Return the year of each date in a column, or NaN where it is unknown."""
-    return years_in(spans(table, name, day_first))
+    return when(spans(table, name, day_first))["year"]
 
 
 def labels(table: Table, name: str) -> NDArray:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from itertools import product
 
 import numpy as np
+from affine import Affine
 from pyproj import CRS, Geod, Transformer
 from pyproj.crs import BoundCRS, ProjectedCRS
 from pyproj.crs.coordinate_operation import ToWGS84Transformation, UTMConversion
 from pyproj.exceptions import ProjError
-from rasterio import Affine
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Grid
@@ -44,34 +44,29 @@ class Frame:
 
     def part(self, top: int, left: int, height: int, width: int) -> "Frame":
         """Return a block of the same cells, which may reach beyond the edges."""
-        a, b, _, d, e, _ = self.transform[:6]
-        x, y = apply(self.transform, left, top)
-        return Frame(self.crs, Affine(a, b, x, d, e, y), (height, width))
+        return Frame(self.crs, self.transform @ Affine.translation(left, top), (height, width))
 
     def turned(self, longitude: float) -> "Frame":
         """Return the same cells, with longitudes counted so that they lie near the given one."""
-        if not self.crs.is_geographic:
-            return self
-        a, b, c, d, e, f = self.transform[:6]
-        c += 360 * round((longitude - self.middle[0]) / 360)
-        return Frame(self.crs, Affine(a, b, c, d, e, f), self.shape)
+        turns = round((longitude - self.middle[0]) / 360) if self.crs.is_geographic else 0
+        return Frame(self.crs, Affine.translation(360 * turns, 0) @ self.transform, self.shape)
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
         """West, south, east and north, whichever way up the raster is stored."""
         height, width = self.shape
-        x, y = apply(self.transform, np.array([0, 0, width, width]), np.array([0, height] * 2))
-        return x.min(), y.min(), x.max(), y.max()
+        x, y = zip(*(self.transform @ at for at in product((0, width), (0, height))), strict=True)
+        return min(x), min(y), max(x), max(y)
 
     @property
     def middle(self) -> tuple[float, float]:
         """The centre's x and y."""
-        return apply(self.transform, self.shape[1] / 2, self.shape[0] / 2)
+        return self.transform @ (self.shape[1] / 2, self.shape[0] / 2)
 
     def cell_sides(self, target: CRS) -> np.ndarray:
         """Return the width and height of the middle cell, in the units of ``target``."""
         columns, rows = self.shape[1] / 2 + np.array([0, 1, 0]), self.shape[0] / 2 + np.eye(3)[2]
-        x, y = apply(self.transform, columns, rows)
+        x, y = self.transform @ (columns, rows)
         if self.crs != target:
             x, y = between(self.crs, target).transform(x, y)
         with np.errstate(invalid="ignore"):
@@ -85,7 +80,7 @@ class Frame:
         x, y = np.array(box)[[0, 0, 2, 2]], np.array(box)[[1, 3, 1, 3]]
         if self.crs.is_geographic:
             x += 360 * round((self.middle[0] - x.mean()) / 360)
-        columns, rows = apply(~self.transform, x, y)
+        columns, rows = ~self.transform @ (x, y)
         top, left = math.floor(rows.min() + 1e-3), math.floor(columns.min() + 1e-3)
         return top, left, math.ceil(rows.max() - 1e-3) - top, math.ceil(columns.max() - 1e-3) - left
 
@@ -146,10 +141,8 @@ def refuse_ballpark(source: Source, crs: CRS, own: CRS, x: float, y: float) -> N
 
 def _is_earth_centred(crs: CRS) -> bool:
     """Datums on the satellite era's ellipsoid agree to a few metres. A sphere stands for them."""
-    shape = crs.ellipsoid
-    return (
-        shape is None or abs(shape.semi_major_metre - 6378137) < 1 or not shape.inverse_flattening
-    )
+    shape = crs.get_geod()
+    return shape is None or abs(shape.a - 6378137) < 1 or shape.a == shape.b
 
 
 def frame_of(grid: Grid) -> Frame:
@@ -173,6 +166,12 @@ def no_crs(source: Source) -> InputError:
     )
 
 
+def other_crs(source: Source, what: str, stated: CRS, hint: str = "") -> InputError:
+    """Return the error for coordinates that cannot be in the CRS that is stated for them."""
+    fault = f"{what} are in another CRS than the one stated, {stated.name}{hint}"
+    return InputError(f"{source}: {fault}. Give the true `crs` beside its path.")
+
+
 def describe_box(box: Sequence[float]) -> str:
     """Return bounds in words."""
     return f"x {box[0]:.8g} to {box[2]:.8g}, y {box[1]:.8g} to {box[3]:.8g}"
@@ -182,10 +181,8 @@ def metric_crs(crs: CRS, x: float, y: float, source: Source) -> CRS:
     """Return ``crs`` if at (x, y) it is in true metres and near north-up, or else the UTM zone."""
     lon, lat = between(crs, LONLAT).transform([x, x + 1, x], [y, y, y + 1])
     if not (abs(lat[0]) <= 90 and abs(lon[0]) <= 360) or _is_far_from_origin(crs, lat[0]):
-        raise InputError(
-            f"{source}: the coordinates, near x {x:.8g} and y {y:.8g}, are in another CRS than "
-            f"the one stated, {crs.name}, or are swapped. Give the true `crs` beside its path."
-        )
+        near = f"the coordinates, near x {x:.8g} and y {y:.8g},"
+        raise other_crs(source, near, crs, ", or are swapped")
     if crs.is_projected:
         bearings, _, metres = _EARTH.inv([lon[0]] * 2, [lat[0]] * 2, lon[1:], lat[1:])
         if np.allclose(metres, 1, atol=0.01) and np.allclose(bearings, [90, 0], atol=5):
@@ -213,12 +210,6 @@ def window_of(grid: Grid, rows: slice) -> Grid:
     return Grid(grid.crs, grid.west, north, grid.cell_size, rows.stop - rows.start, grid.width)
 
 
-def apply(transform: Affine, x: Any, y: Any) -> tuple[Any, Any]:
-    """Return points moved by an affine map."""
-    a, b, c, d, e, f = transform[:6]
-    return a * x + b * y + c, d * x + e * y + f
-
-
 def choose_grid(source: Source, frame: Frame, cell_size: float | None) -> Grid:
     """Return a raster's own grid if it is metric and square, or else one that covers it."""
     crs, transform, (west, south, east, north) = frame.crs, frame.transform, frame.bounds
@@ -227,10 +218,7 @@ def choose_grid(source: Source, frame: Frame, cell_size: float | None) -> Grid:
     if target != crs:
         west, south, east, north = between(crs, target).transform_bounds(west, south, east, north)
     if sides.max() < 0.01 or not math.isfinite(east - west + north - south):
-        raise InputError(
-            f"{source}: its cells of {abs(transform.a):g} are in another CRS than the one stated, "
-            f"{crs.name}. Give the true `crs` beside its path."
-        )
+        raise other_crs(source, f"its cells of {abs(transform.a):g}", crs)
     if target == crs and math.isclose(sides[0], sides[1], rel_tol=1e-6) and not transform.b:
         own = abs(transform.a)
     else:

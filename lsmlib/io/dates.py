@@ -55,9 +55,11 @@ def spans(table: Table, name: str, day_first: bool | None = None, exact: bool = 
     return found
 
 
-def years_in(found: NDArray) -> NDArray:
-    """Return the year of each span, or NaN."""
-    return np.where(np.isnat(found[:, 0]), np.nan, found[:, 0].astype("M8[Y]").astype(int) + 1970)
+def when(found: NDArray) -> dict[str, NDArray]:
+    """Return each span's ``year``, or NaN; and its ``date``, or NaT unless it is one day."""
+    first, last = found.T
+    years = np.where(np.isnat(first), np.nan, first.astype("M8[Y]").astype(int) + 1970)
+    return {"year": years, "date": np.where(first == last, first, np.datetime64("NaT", "s"))}
 
 
 def span_of(text: str, order: str = "ymd") -> Span | None:

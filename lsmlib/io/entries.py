@@ -157,10 +157,9 @@ class Source(Entry):
 
     def untagged(self, code: float, where: str = "") -> Finding:
         """Return the finding of a stored value that seems to stand for no data."""
-        remedies = {}
-        for condition, value in (("If it is NoData", written(code)), ("If not", "nan")):
-            listed = f"[{', '.join([*map(written, self.nodata), value])}]" if self.nodata else value
-            remedies[condition] = yaml.safe_load(f"nodata: {listed}")
+        *given, new = map(yaml.safe_load, map(written, (*self.nodata, code)))
+        added = {"If it is NoData": new, "If not": "nan"}
+        remedies = {when: {"nodata": [*given, it] if given else it} for when, it in added.items()}
         evidence = f"holds {written(code)}{where}, which looks like untagged NoData."
         return Finding(self, evidence, remedies)
 

@@ -22,6 +22,7 @@ from lsmlib.io.crs import (
     describe_box,
     frame_of,
     no_crs,
+    other_crs,
     refuse_ballpark,
     stated_crs,
 )
@@ -276,8 +277,5 @@ def _swapped(features: Features) -> str:
 
 def _other_crs(features: Features, stated: CRS, likely: CRS | None = None) -> InputError:
     box = describe_box(shapely.total_bounds(features.geometries))
-    fits = f" They fit the DEM as {likely.to_string()[:60]}." if likely else ""
-    return InputError(
-        f"{features.table.source}: the coordinates ({box}) are in another CRS than the one "
-        f"stated, {stated.name}.{fits} Give the true `crs` beside the file's path."
-    )
+    fits = f". They fit the DEM as {likely.to_string()[:60]}" if likely else ""
+    return other_crs(features.table.source, f"the coordinates ({box})", stated, fits)

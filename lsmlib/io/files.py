@@ -115,6 +115,18 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
     return text, "" if text.isascii() else encoding
 
 
+@contextmanager
+def readable(path: Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
+    """Turn GDAL's failures, and other ``errors``, into a message that names the file."""
+    try:
+        yield
+    except (RasterioError, *errors) as error:
+        raise InputError(
+            f"{path.name} cannot be read as a {kind}: it is truncated, damaged or of another kind "
+            f"({str(error.__cause__ or error).split(';')[0]}). Copy or export it again."
+        ) from None
+
+
 @offline()
 def files_of(path: Path) -> list[Path]:
     """Return all files that a reader of ``path`` depends on: sidecars and a VRT's sources too."""

@@ -2,10 +2,10 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,13 +14,13 @@ import rasterio.shutil
 from numpy.typing import NDArray
 from pyproj import CRS
 from rasterio.enums import ColorInterp
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import NotGeoreferencedWarning
 
 from lsmlib.core.errors import Finding, InputError
 from lsmlib.io.columns import class_key
 from lsmlib.io.crs import LONLAT, Frame, metric_crs, no_crs, refuse_ballpark, stated_crs
 from lsmlib.io.entries import Source, named
-from lsmlib.io.files import files_of
+from lsmlib.io.files import files_of, readable
 from lsmlib.io.tables import choose_layer
 from lsmlib.io.values import Level
 from lsmlib.io.vectors import read_attributes
@@ -167,22 +167,10 @@ def refuse_picture(source: Source) -> InputError:
     return InputError(Finding(source, evidence, {"Export the values that it was drawn from": {}}))
 
 
-@contextmanager
-def readable(source: Source) -> Iterator[None]:
-    """Turn GDAL's failures into a message that names the file."""
-    try:
-        yield
-    except RasterioError as error:
-        raise InputError(
-            f"{source} cannot be read as a raster: it is truncated, damaged or of another kind "
-            f"({error.__cause__ or error}). Copy or export it again."
-        ) from None
-
-
 def opened(source: Source, address: str) -> rasterio.DatasetReader:
     """Open a file. One without a position gets an error later, so the warning is not needed."""
     quiet = warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning)
-    with readable(source), quiet:
+    with readable(source.path, "raster"), quiet:
         return rasterio.open(address)
 
 
@@ -193,47 +181,38 @@ def class_names(source: Source) -> dict[str, str]:
     apart. Codes that share a name stay apart: each gets its code added.
     """
     for file in files_of(source.path):
-        table: dict[str, list] = {}
+        table: Any = {}
         if file.name.lower().endswith(".vat.dbf"):
-            table = read_attributes(file, source.encoding).to_dict("list")
-        elif file.name.lower().endswith((".aux.xml", ".vrt")):
-            table = _xml_attributes(file.read_bytes(), source.band or 1)
-        elif file.suffix.lower() == ".img":
-            table = _xml_attributes(_described(file), source.band or 1)
-        codes = next((table[name] for name in table if name.lower() == "value"), [])
-        worded = [names for names in table.values() if any(map(_is_word, names))]
-        if codes and worded:
-            names = max(worded, key=lambda names: len(set(names)))
-            pairs = zip(codes, names, strict=False)
-            found = {f"{float(c):.0f}": n.strip() for c, n in pairs if isinstance(n, str) and n}
+            table = read_attributes(file, source.encoding)
+        elif file.name.lower().endswith((".aux.xml", ".vrt", ".img")):
+            with suppress(ElementTree.ParseError):
+                table = _xml_attributes(file, source.band or 1)
+        codes: Any = next((table[name] for name in table if name.lower() == "value"), [])
+        worded = [table[name] for name in table if any(map(_is_word, table[name]))]
+        pairs = zip(codes, max(worded, key=lambda each: len(set(each)), default=[]), strict=False)
+        if found := {f"{float(c):.0f}": n.strip() for c, n in pairs if isinstance(n, str) and n}:
             uses = Counter(map(class_key, found.values()))
             return {c: n if uses[class_key(n)] == 1 else f"{n} ({c})" for c, n in found.items()}
     return {}
-
-
-def _described(path: Path) -> bytes:
-    """Return GDAL's description of a raster, which has the table that lies inside the file."""
-    with rasterio.MemoryFile(ext="vrt") as memory:
-        rasterio.shutil.copy(path, memory.name, "VRT")
-        return memory.read()
 
 
 def _is_word(name: object) -> bool:
     return isinstance(name, str) and any(map(str.isalpha, name))
 
 
-def _xml_attributes(xml: bytes, band: int) -> dict[str, list]:
-    try:
-        element = ElementTree.fromstring(xml).find(f"*[@band='{band}']")
-    except ElementTree.ParseError:
-        return {}
-    if element is None:
-        return {}
-    if names := [category.text for category in element.iter("Category")]:
+def _xml_attributes(path: Path, band: int) -> dict[str, list]:
+    with rasterio.MemoryFile(ext="vrt") as memory:
+        if is_inside := path.suffix.lower() == ".img":  # GDAL writes its table into a VRT.
+            rasterio.shutil.copy(path, memory.name, "VRT")
+        root = ElementTree.fromstring(memory.read() if is_inside else path.read_bytes())
+    own = f"*[@band='{band}']//"
+    if names := [category.text for category in root.findall(f"{own}Category")]:
         return {"value": list(range(len(names))), "name": names}
-    rows = [[cell.text for cell in row] for row in element.iter("Row")]
+    rows = [[cell.text for cell in row] for row in root.findall(f"{own}Row")]
     table, marked = {}, {}
-    for field, cells in zip(element.iter("FieldDefn"), zip(*rows, strict=False), strict=False):
+    for field, cells in zip(
+        root.findall(f"{own}FieldDefn"), zip(*rows, strict=False), strict=False
+    ):
         table[field.findtext("Name", "").lower()] = marked[field.findtext("Usage")] = list(cells)
     codes = table.get("value") or marked.get(_CODE, [])
     return {"value": codes} | ({"name": marked[_NAME]} if _NAME in marked else table)

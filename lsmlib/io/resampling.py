@@ -16,8 +16,9 @@ from scipy.ndimage import binary_dilation
 
 from lsmlib.core.errors import Finding, InputError
 from lsmlib.core.grid import Grid
-from lsmlib.io.crs import LAYER_CELLS, Frame, apply, describe_box, frame_of, refuse_ballpark
-from lsmlib.io.rasters import CHECK_CRS, Raster, Tile, opened, readable
+from lsmlib.io.crs import LAYER_CELLS, Frame, describe_box, frame_of, refuse_ballpark
+from lsmlib.io.files import readable
+from lsmlib.io.rasters import CHECK_CRS, Raster, Tile, opened
 from lsmlib.io.values import MARGIN, untagged_nodata
 
 SAMPLE_CELLS = 400_000
@@ -126,7 +127,7 @@ class _Reader(ExitStack):
             left, right = np.clip([column, column + width], 0, tile.frame.shape[1])
             if top < bottom and left < right:
                 part = np.s_[top - row : bottom - row, left - column : right - column]
-                with readable(tile.source):
+                with readable(tile.source.path, "raster"):
                     values[part] = self._read(tile, Window(left, top, right - left, bottom - top))
         for void in self.raster.voids:
             values[void.cells(values)] = np.nan
@@ -187,12 +188,11 @@ def _offset(own: Frame, target: Frame) -> tuple[int, int] | None:
     """Return a raster's row and column at the target's corner, if their cells coincide."""
     if not own.crs.equals(target.crs, ignore_axis_order=True):
         return None
-    columns, rows = np.array([0, target.shape[1], 0]), np.array([0, 0, target.shape[0]])
-    places = apply(target.turned(own.middle[0]).transform, columns, rows)
-    found_columns, found_rows = apply(~own.transform, *places)
-    row, column = round(found_rows[0]), round(found_columns[0])
-    misfit = np.hypot(found_columns - columns - column, found_rows - rows - row)
-    return (row, column) if misfit.max() < 1e-3 else None
+    step = ~own.transform @ target.turned(own.middle[0]).transform
+    corners = (0, 0), (target.shape[1], 0), (0, target.shape[0])
+    column, row = round(step.c), round(step.f)
+    misfit = max(math.dist(step @ (x, y), (x + column, y + row)) for x, y in corners)
+    return (row, column) if misfit < 1e-3 else None
 
 
 def _block_within(own: Frame, target: Frame, margin: int) -> tuple[int, int, int, int] | None:

@@ -1,6 +1,5 @@
 """Reading a study file."""
 
-import math
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -32,6 +31,15 @@ _NEED_A_GRID = (
 
 class _Loader(yaml.BaseLoader):
     """Keeps every value as text, so a column named ``no`` stays one, and refuses a repeated key."""
+
+    count = 0
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        self.count, within = self.count + 1, self.recursive_objects
+        if self.count > MAX_VALUES or len(within) > MAX_DEPTH or node in within:
+            raise RecursionError
+        self.constructed_objects.pop(node, None)  # An alias counts each time that it is used.
+        return super().construct_object(node, deep)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         mapping, seen = super().construct_mapping(node, deep), set()
@@ -105,15 +113,16 @@ def _overruled(study: StudyFile, added: Collection[str]) -> Iterator[str]:
 
 
 def _parse(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such study file. `lsmlib init FOLDER` drafts one.")
-    if path.stat().st_size > 1e6:
-        raise InputError(f"{path.name} is not a study file. `lsmlib init FOLDER` drafts one.")
+    if not path.is_file() or path.stat().st_size > 1e6:
+        fault = " is not a study file" if path.is_file() else ": there is no such study file"
+        raise InputError(f"{path}{fault}. `lsmlib init FOLDER` drafts one.")
     text = read_text(path)[0].replace("\xa0", " ").expandtabs(2)
     wide = " Type : and , as on an English keyboard, not ： and ，." * bool(set(text) & set("：，"))
     try:
-        _refuse_huge(text, path)
         given = yaml.load(text, _Loader)
+    except RecursionError:
+        limits = f"{MAX_VALUES:,} values, with its aliases written out, or of {MAX_DEPTH} levels"
+        raise InputError(f"{path.name} is over the limit of {limits} of nesting.") from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path.name}, line {mark.line + 1}" if mark else path.name
@@ -124,26 +133,6 @@ def _parse(path: Path) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise InputError(f"{path.name}: a study file needs lines such as `dem: dem.tif`.{wide}")
     return {key: value for key, value in given.items() if value not in ("", "null", "~", {})}
-
-
-def _refuse_huge(text: str, path: Path) -> None:
-    """Count the values as if each alias were written out, before any is."""
-    count, opened, sizes = 0.0, [], dict[str | None, float]()
-    for event in yaml.parse(text, yaml.BaseLoader):
-        if isinstance(event, yaml.AliasEvent):
-            count += sizes.get(event.anchor, 1)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, count))
-            sizes[event.anchor] = math.inf  # An alias inside it would repeat without end.
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = count - before + 1
-        count += 1
-        if count > MAX_VALUES or len(opened) > MAX_DEPTH:
-            raise InputError(
-                f"{path.name} is over the limit of {MAX_VALUES:,} values, with its aliases written "
-                f"out, or of {MAX_DEPTH} levels of nesting."
-            )
 
 
 def _open_choices(given: dict[str, Any], above: str = "") -> Iterator[str]:

@@ -21,7 +21,7 @@ from pyproj import CRS
 from lsmlib.core.errors import InputError
 from lsmlib.io import columns
 from lsmlib.io.entries import Labelled, Source, UnitFile
-from lsmlib.io.files import encoding_of, files_of
+from lsmlib.io.files import encoding_of, files_of, readable
 from lsmlib.io.tables import Table, choose_layer
 
 _NULLABLE = {
@@ -138,17 +138,12 @@ def _address(path: Path) -> str:
 
 @contextmanager
 def _readable(path: Path) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings():
-            # Measures are not needed, and rings are closed and mended after reading.
-            mended = "Measured|Non closed ring|.*invalid winding order|Several features with id"
-            warnings.filterwarnings("ignore", mended)
-            yield
-    except (DataSourceError, DataLayerError, zipfile.BadZipFile, UnicodeError) as error:
-        raise InputError(
-            f"{path.name} cannot be read as a vector file: it is truncated, damaged or of another "
-            f"kind ({str(error).split(';')[0]}). Copy or export it again."
-        ) from None
+    errors = DataSourceError, DataLayerError, zipfile.BadZipFile, UnicodeError
+    with readable(path, "vector file", *errors), warnings.catch_warnings():
+        # Measures are not needed, and rings are closed and mended after reading.
+        mended = "Measured|Non closed ring|.*invalid winding order|Several features with id"
+        warnings.filterwarnings("ignore", mended)
+        yield
 
 
 def _undeclared_encoding(path: Path, address: str) -> str | None:

@@ -45,7 +45,7 @@ from lsmlib.runs.stored import (
     restore_run,
 )
 from lsmlib.studies.ground import UPSAMPLED
-from lsmlib.studies.target import load_target
+from lsmlib.studies.load import load_target
 
 # Slope and curvature change with the cells' size. Within this share, they hardly do.
 CELL_TOLERANCE = 0.05

@@ -22,9 +22,9 @@ from lsmlib.report.charts import plot_curves
 from lsmlib.report.record import against_slope
 from lsmlib.runs.result import Result
 from lsmlib.statistics.ranking import Estimate, areas_without, block_estimate
-from lsmlib.studies.build import UNFAIR
 from lsmlib.studies.inventory import MIN_LANDSLIDES
 from lsmlib.studies.leaks import refuse_leak
+from lsmlib.studies.load import UNFAIR
 
 BLOCKS = 20
 

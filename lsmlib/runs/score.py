@@ -27,7 +27,7 @@ from lsmlib.runs.judging import add_score
 from lsmlib.runs.publish import check_folder
 from lsmlib.runs.result import Result
 from lsmlib.studies.inventory import LACKS_DATA, MIN_LANDSLIDES, too_few
-from lsmlib.studies.target import MAP, load_ground, load_under_map, read_for_map
+from lsmlib.studies.load import MAP, load_ground, load_under_map, read_for_map
 
 OPTIMISTIC_BIAS = Text(
     "This holds only if these landslides did not help to make the map. Those that did flatter "

@@ -29,14 +29,13 @@ from lsmlib.studies.context import read_context, site_of, with_angle
 from lsmlib.studies.ground import CONSTANT, lay_ground, mappable_cells, varies_where_mapped
 from lsmlib.studies.inventory import MIN_LANDSLIDES, Records
 from lsmlib.studies.leaks import leaking_layers
+from lsmlib.studies.load import UNFAIR
 from lsmlib.studies.table_study import table_study
 from lsmlib.studies.unit_study import unit_study
 
 # A grid of so many cells gets its costly layers even in a check.
 THREADS, SMALL = 2, 2_000_000
 NO_STREAMS = "no catchment reaches the area that starts a stream; lower its `area`"
-# Where nothing is fitted, a fault that concerns only the landslides is a note that starts so.
-UNFAIR = "The landslides cannot give a fair score. "
 Plans = Mapping[Part, LayerPlan]
 Parts = dict[Part, Stored | Callable[[], Stored]]
 
@@ -52,7 +51,8 @@ def build_study(
         study = table_study(file, file.samples, problems, folder)
         context, accounts = read_context(file, site_of(study), problems, folder)
         problems.stop_if_any()
-        return _unless_constant(replace(study, context=context, accounts=study.accounts | accounts))
+        study = replace(study, context=context, accounts=study.accounts | accounts)
+        return _finished(file, study, folder)
 
     # 1. The grid, from the DEM or whatever stands for it; and the landslides in its system.
     ground = units = None
@@ -71,7 +71,11 @@ def build_study(
     if not ground:
         problems.stop_if_any()
     assert ground
-    parts = _prepare(planned, ground, problems)
+    parts: Parts = {}
+    with _threads() as pool:
+        for part, future in {p: pool.submit(r.prepare, ground) for p, r in planned.items()}.items():
+            with problems.gathered():
+                parts[part] = future.result()
     ready = {part: layer for part, layer in parts.items() if isinstance(layer, Stored)}
     context, accounts = read_context(file, ground.site, problems, folder)
 
@@ -94,8 +98,8 @@ def build_study(
     if costly := costly or (file.to_fit and math.prod(study.shape) <= SMALL):
         ready |= _compute(planned, parts, ground)
     study = _with_factors(file, study, planned, ready)
-    if file.zones:
-        study = _with_zones(study, ready["zones", "zones"], folder)
+    if zones := ready.get(("zones", "zones")):
+        study = replace(study, zones=zones.values, zone_names=zones.categories)
     notes = [*study.notes, *records.notes(), *(n for plan in planned.values() for n in plan.notes)]
     features = {what: entry for plan in planned.values() for what, entry in plan.accounts.items()}
     study = replace(
@@ -106,30 +110,29 @@ def build_study(
         accounts=study.accounts | features | accounts,
         context=context,
     )
-    if on_cells:
-        return study
 
     # 6. From cells to the mapping units.
-    study = replace(study, context=with_angle(context, study)) if costly else study
-    if file.units:
+    if costly and not on_cells:
+        study = replace(study, context=with_angle(context, study))
+    if file.units and not on_cells:
         study = unit_study(file, units, ground.site, study, records.geometries[used], folder)
-    return _unless_constant(study) if file.factors or file.to_fit else study
+    return _finished(file, study, folder)
 
 
-def _unless_constant(study: Study) -> Study:
-    if not study.factors:
+def _finished(file: StudyFile, study: Study, folder: Path) -> Study:
+    """Refuse a study without a factor. Keep the zones that hold mapped units; others have -1."""
+    if not study.factors and (file.factors or file.to_fit):
         constant = ", ".join(study.left_out)
         raise InputError(f"{study.name}: every factor is constant ({constant}). Add others.")
-    return study
-
-
-def _prepare(planned: Plans, ground: Ground, problems: Problems) -> Parts:
-    parts = {}
-    with _threads() as pool:
-        for part, future in {p: pool.submit(r.prepare, ground) for p, r in planned.items()}.items():
-            with problems.gathered():
-                parts[part] = future.result()
-    return parts
+    if not (given := study.zones):
+        return study
+    present = np.zeros(len(study.zone_names) + 1, bool)
+    for rows in study.windows():
+        present[given[rows][study.status[rows] == MAPPED].astype(int)] = True
+    positions = np.where(present, present.cumsum() - 1, -1)
+    codes = (np.nan_to_num(given[rows], nan=-1).astype(int) for rows in study.windows())
+    zones = write_layer(Layer(folder / "zones.npy"), study.shape, map(positions.take, codes), "i2")
+    return replace(study, zones=zones, zone_names=tuple(compress(study.zone_names, present)))
 
 
 def _judge(file: StudyFile, records: Records, used: NDArray, study: Study) -> list[Finding]:
@@ -172,17 +175,6 @@ def _compute(planned: Plans, parts: Parts, ground: Ground) -> dict[Part, Stored]
         futures = {part: pool.submit(waiting[part]) for part in order}
         shown = progress(order, "factors", len(order))
         return {part: futures[part].result() for part in shown}
-
-
-def _with_zones(study: Study, stored: Stored, folder: Path) -> Study:
-    """Add the zones that hold mapped cells, and their names. Other cells have -1."""
-    present = np.zeros(len(stored.categories) + 1, bool)
-    for rows in study.windows():
-        present[stored.values[rows][study.status[rows] == MAPPED].astype(int)] = True
-    positions = np.where(present, present.cumsum() - 1, -1)
-    codes = (np.nan_to_num(stored.values[rows], nan=-1).astype(int) for rows in study.windows())
-    zones = write_layer(Layer(folder / "zones.npy"), study.shape, map(positions.take, codes), "i2")
-    return replace(study, zones=zones, zone_names=tuple(compress(stored.categories, present)))
 
 
 @contextmanager

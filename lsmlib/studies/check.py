@@ -40,7 +40,9 @@ class Check:
             if name in profiles.index:
                 span, commonest, area = profiles.loc[name]
                 seen = f"{span}; commonest {commonest}; own AUC {area:.3f}"
-            lines += [f"  {name}: {_describe(factor)}", f"    {seen}"]
+            names = "; ".join(factor.categories[:30]) + "; …" * (len(factor.categories) > 30)
+            detail = f"{len(factor.categories)} classes: {names}" if names else factor.unit
+            lines += [f"  {name}: {factor.kind}{detail and ', ' + detail}", f"    {seen}"]
         lines += [f"  {name} is left out: {reason}" for name, reason in study.left_out.items()]
         lines += [f"Exposure: {name}" for name in study.context.exposure]
         lines += [f"Overruled: {text}" for text in study.overruled]
@@ -101,31 +103,17 @@ def _profile(factor: Factor, values: NDArray, y: NDArray) -> tuple[str, str, flo
     return span, commonest, max(area, 1 - area) if factor.kind == "continuous" else area
 
 
-def _describe(factor: Factor) -> str:
-    detail, names = factor.unit, factor.categories
-    if names:
-        detail = f"{len(names)} classes: {'; '.join(names[:30])}{'; …' * (len(names) > 30)}"
-    return f"{factor.kind}, {detail}" if detail else factor.kind
-
-
 def inventory_cautions(study: Study) -> list[str]:
     """Say what is doubtful about a study's landslides."""
     places = study.landslide_places()
     count, distinct = len(places) + study.dropped.get(REPEAT, 0), len(np.unique(places, axis=0))
-    found: list[str] = []
-    if distinct < count / 2:
-        found.append(
-            Text(
-                "The {count} landslides lie in only {few} different cells or places. Are their "
-                "coordinates rounded, or the cells too large?",
-                count=count,
-                few=distinct,
-            )
-        )
-    if distinct < 50:
-        found.append(
-            Text(
-                "With landslides in only {n} places, a map is little more than a guess.", n=distinct
-            )
-        )
-    return found
+    stacked = Text(
+        "The {count} landslides lie in only {few} different cells or places. Are their "
+        "coordinates rounded, or the cells too large?",
+        count=count,
+        few=distinct,
+    )
+    few = Text("With landslides in only {n} places, a map is little more than a guess.", n=distinct)
+    return [
+        text for text, holds in ((stacked, distinct < count / 2), (few, distinct < 50)) if holds
+    ]

@@ -38,7 +38,7 @@ def read_context(
     file: StudyFile, site: Site, problems: Problems, folder: Path
 ) -> tuple[Context, dict]:
     """Keep copies of the exposure layers and the districts. Return their accounts too."""
-    exposure, districts, accounts = {}, None, dict[str, dict]()
+    exposure, districts, accounts, language = {}, None, dict[str, dict](), Language()
     for number, (name, source) in enumerate(file.exposure.items()):
         with problems.gathered():
             features, found = _read(source, site)
@@ -52,7 +52,6 @@ def read_context(
             districts = folder / "districts.gpkg"
             _keep(_joined(features.table, found), districts, site)
             accounts |= features.account()
-    language = Language()
     with problems.gathered():
         language = _language(file)
     rain = file.rain.unit or file.rain.column if file.rain else ""
@@ -70,11 +69,8 @@ def _language(file: StudyFile) -> Language:
 
 def site_of(table: Study) -> Site:
     """Return a site over a study that has no raster of its own."""
-    if grid := table.units.raster:
-        return Site(grid, table.crs)
-    places = shapely.points(table.coordinates(np.arange(table.shape[0])))
-    around = shapely.box(*shapely.total_bounds(places) + np.array([-1, -1, 1, 1]))
-    return Site(grid_over(table.crs, np.array([around])), table.crs)
+    corners = None if table.units.raster else shapely.multipoints(table.points).envelope.buffer(1)
+    return Site(table.units.raster or grid_over(table.crs, np.array([corners])), table.crs)
 
 
 def with_angle(context: Context, cells: Study) -> Context:

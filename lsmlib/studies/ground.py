@@ -13,7 +13,7 @@ from lsmlib.core.errors import InputError
 from lsmlib.core.grid import Layer, append_to_layer, write_layer
 from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE, Study, account
 from lsmlib.core.units import Cells
-from lsmlib.factors.aligned import elevation_layer, mask_layer
+from lsmlib.factors.aligned import mask_layer
 from lsmlib.factors.derived import lake_layer
 from lsmlib.factors.recipes import Ground, Part
 from lsmlib.factors.store import Hashes, Store, Stored
@@ -23,6 +23,7 @@ from lsmlib.io.features import Features, place
 from lsmlib.io.nodata import height_notes, judge_heights
 from lsmlib.io.polygons import grid_over, in_metres, only_areas
 from lsmlib.io.rasters import open_raster
+from lsmlib.io.resampling import read_onto
 from lsmlib.studies.outlines import burnt
 
 UPSAMPLED = "was upsampled"
@@ -61,7 +62,8 @@ def _raster_ground(file: StudyFile, hashes: Hashes) -> Ground | None:
         note = f"There is no DEM, so the grid is that of the finest factor, {raster}."
         return Ground(site, store, mask_layer(store, raster, zero=1), notes=(note,))
     raster = judge_heights(raster)
-    dem = elevation_layer(store, raster)
+    # Cubic resampling leaves no stripes in the derivatives.
+    dem = store.layer(("elevation", raster.sources), lambda: read_onto(raster, grid, "cubic"))
     lakes = lake_layer(store, dem, raster.lakes) if raster.lakes else None
     own = max(np.sqrt(tile.frame.cell_sides(grid.crs).prod()) for tile in raster.tiles)
     notes = height_notes(raster) + [

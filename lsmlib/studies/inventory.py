@@ -22,7 +22,7 @@ from lsmlib.core.study import MAPPED, NO_DATA, Study
 from lsmlib.factors.shapes import simple_parts
 from lsmlib.io import columns
 from lsmlib.io.crs import Site
-from lsmlib.io.dates import spans, years_in
+from lsmlib.io.dates import spans, when
 from lsmlib.io.entries import Inventory, named
 from lsmlib.io.features import Features, chosen_rows, crs_of, place, read_all_features
 from lsmlib.io.files import is_raster
@@ -128,12 +128,6 @@ def dates_of(table: Table) -> NDArray:
     return spans(table, column, table.source.day_first)
 
 
-def when(dates: NDArray) -> dict[str, NDArray]:
-    """Return the ``year`` and the ``date`` of landslides, from `dates_of`."""
-    days = np.where(dates[:, 0] == dates[:, 1], dates[:, 0], np.datetime64("NaT"))
-    return {"year": years_in(dates), "date": days.astype("M8[s]")}
-
-
 def could_be_label(table: Table, name: str) -> bool:
     """Tell whether a column's values could tell landslides from other rows."""
     try:
@@ -152,7 +146,12 @@ def searched(inventories: Sequence[Inventory]) -> Raster | None:
     """Return a raster inventory that has zeros: where it has no data, nobody said that none is."""
     if not all(is_raster(each.path) for each in inventories):
         return None
-    raster = open_raster(*(band for each in inventories for band in _chosen_bands(each)))
+    chosen = list[Inventory]()
+    for each in inventories:  # `where` may keep a period without a landslide.
+        table = _by_year(each, [1] * len(bands := _bands(each)))
+        found = [np.any([*columns.matching(table, *key).values()], 0) for key in each.where.items()]
+        chosen += compress(bands, np.all(found, axis=0)) if found else bands
+    raster = open_raster(*chosen)
     return raster if (take_sample(raster).values == 0).any() else None
 
 
@@ -160,15 +159,6 @@ def _bands(inventory: Inventory) -> list[Inventory]:
     """Return the entry, which opens as its first band, and one for each later band with a year."""
     later = enumerate(inventory.years[1:], (inventory.band or 1) + 1)
     return [inventory, *(inventory.model_copy(update={"band": k, "years": (y,)}) for k, y in later)]
-
-
-def _chosen_bands(inventory: Inventory) -> list[Inventory]:
-    """Return the bands whose periods ``where`` keeps, even those without a landslide."""
-    bands = _bands(inventory)
-    table, chosen = _by_year(inventory, [1] * len(bands)), np.ones(len(bands), bool)
-    for name, wanted in inventory.where.items():
-        chosen &= np.any(list(columns.matching(table, name, wanted).values()), axis=0)
-    return list(compress(bands, chosen))
 
 
 def _by_year(inventory: Inventory, counts: list[int]) -> Table:

@@ -1,8 +1,9 @@
-"""Opening a study file, and keeping the study in the cache. `build` has the steps."""
+"""Opening a study, to fit on or only to map or score, through the cache. `build` has the steps."""
 
 import json
 import os
 import shutil
+from collections.abc import Collection
 from dataclasses import fields, is_dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -20,12 +21,24 @@ from lsmlib.core.language import Language
 from lsmlib.core.study import Context, Study
 from lsmlib.core.units import Cells, Points, Polygons
 from lsmlib.factors.store import fingerprint
-from lsmlib.io.entries import StudyFile, sources_in
-from lsmlib.io.files import files_of, hash_files, offline
+from lsmlib.io.entries import (
+    FactorEntry,
+    SlopeUnits,
+    Source,
+    StudyFile,
+    TargetFile,
+    UnitFile,
+    sources_in,
+)
+from lsmlib.io.files import files_of, hash_files, is_raster, offline
 from lsmlib.io.study_file import read_study_file
 
+MAP = "(the map)"
+_UNUSED: dict[str, Any] = {"exposure": {}, **dict.fromkeys(("zones", "rain", "truth", "districts"))}
+# Where nothing is fitted, a fault that concerns only the landslides is a note that starts so.
+UNFAIR = "The landslides cannot give a fair score. "
 # The only classes that a study in the cache is made of.
-_KINDS = Study, Context, Language, Factor, Grid, Cells, Points, Polygons
+_KINDS = Study, Context, Language, Factor, Grid, Layer, Cells, Points, Polygons
 _CLASSES = {cls.__name__: cls for cls in _KINDS}
 _CONTAINERS = {"dict": dict, "list": list, "tuple": tuple}
 
@@ -61,6 +74,80 @@ def load_study(
     path, problems = study_path(path), Problems()
     file = read_study_file(path, problems, extra_factors, units)
     return cached_study(path, file, problems, costly or bool(file.samples))
+
+
+def load_target(path: Path, added: dict[str, dict[str, Any]], used: Collection[str]) -> Study:
+    """Read a study that needs no landslides, and whose factors may be constant.
+
+    Only the factors that the model has ``used`` can bias its score.
+    """
+    path, problems = study_path(path), Problems()
+    file = read_study_file(path, problems, kind=TargetFile)
+    # Without a DEM, terrain that the run added must be among the study's own factors.
+    own = {
+        n: FactorEntry.model_validate(e) for n, e in added.items() if file.dem and "terrain" in e
+    }
+    factors = {n: e if n in used else _unsuspected(e) for n, e in (own | file.factors).items()}
+    file = file.model_copy(update={"factors": factors})
+    return cached_study(path, file, problems, costly=True)
+
+
+def read_for_map(path: Path, source: Source) -> tuple[Path, StudyFile]:
+    """Read a study file, and keep what scoring needs: the ground, the landslides and the slope.
+
+    A study that has nothing to give it a grid takes that of a raster map.
+    """
+    path, problems = study_path(path), Problems()
+    entry = (
+        {MAP: {"raster": source.trusted(), "circular": False}} if is_raster(source.path) else None
+    )
+    file = read_study_file(path, problems, entry, kind=TargetFile)
+    if not file.samples:
+        problems.stop_if_any()
+    if not file.inventory:
+        raise InputError(f"{path.name}: to score a map, the study needs an `inventory`.")
+    if any(source.path.samefile(i.path) and source.layer == i.layer for i in file.inventory):
+        raise InputError(f"{source} is the study's inventory. Score another map, or other slides.")
+    rasters = {name: _unsuspected(each) for name, each in file.factors.items() if each.raster}
+    if len(rasters) > 1 or isinstance(file.units, UnitFile):
+        rasters.pop(MAP, None)
+    factors = {"slope": FactorEntry(terrain="slope")} if file.dem else rasters
+    return path, file.model_copy(update=_UNUSED | {"factors": factors})
+
+
+def load_ground(path: Path, file: StudyFile) -> Study:
+    """Return a study's cells, without its landslides."""
+    file = file.model_copy(update={"inventory": ()})
+    return cached_study(path, file, Problems(), costly=False, on_cells=True)
+
+
+def load_under_map(path: Path, file: StudyFile, ranks: Path, has_classes: bool) -> Study:
+    """Return a study's landslides on those of its cells where a raster of ranks has a value."""
+    raster = (Source(path=ranks).trusted(),)
+    entry = FactorEntry(raster=raster, categorical=has_classes, circular=False, independent=True)
+    file = file.model_copy(update={"factors": file.factors | {MAP: entry}})
+    study = cached_study(path, file, Problems(), costly=True, on_cells=True)
+    if unfair := [note for note in study.notes if note.startswith(UNFAIR)]:
+        raise InputError(*(note.removeprefix(UNFAIR) for note in unfair))
+    return study
+
+
+def _unsuspected(entry: FactorEntry) -> FactorEntry:
+    return entry.model_copy(update={"independent": True})
+
+
+def load_units(path: str | Path) -> Study:
+    """Return a study that has only its polygons: those of its file, or else slope units."""
+    path, problems = study_path(path), Problems()
+    file = read_study_file(path, problems, kind=TargetFile)
+    problems.stop_if_any()
+    if not (file.dem or file.units):
+        raise InputError(f"{path.name}: slope units are drawn from a DEM, and it has none.")
+    # Without a DEM, the finest factor raster gives the grid.
+    rasters = {name: each for name, each in file.factors.items() if each.raster and not file.dem}
+    kept = {"units": file.units or SlopeUnits(), "factors": rasters, "inventory": ()}
+    file = file.model_copy(update=_UNUSED | kept | {"surveyed": None})
+    return cached_study(path, file, Problems(), costly=False)
 
 
 @offline()
@@ -116,8 +203,6 @@ def _saved(value: Any, folder: Path) -> Any:
     if isinstance(value, np.ndarray):
         np.save(path := folder / f"array-{len(os.listdir(folder))}.npy", value)
         return {"array": path.name}
-    if isinstance(value, Layer):
-        return {"layer": _relative(value.path, folder)}
     if isinstance(value, Path):
         return {"path": _relative(value, folder)}
     if isinstance(value, CRS):
@@ -134,7 +219,7 @@ def _saved(value: Any, folder: Path) -> Any:
 
 
 def _restored(record: Any, folder: Path) -> Any:
-    """Undo `_saved`. It raises ``FileNotFoundError`` if a layer is lost or damaged."""
+    """Undo `_saved`. It raises ``FileNotFoundError`` if a file is lost or damaged."""
     if not isinstance(record, dict):
         return record
     ((kind, content),) = record.items()
@@ -145,9 +230,6 @@ def _restored(record: Any, folder: Path) -> Any:
         return pd.DataFrame(_restored(content, folder))
     if kind == "crs":
         return CRS(content)
-    path = folder / content
-    if kind == "layer":
-        if not use_if_whole(path.resolve().parent):
-            raise FileNotFoundError(path)
-        return Layer(path.resolve())
+    if (path := (folder / content).resolve()).suffix and not use_if_whole(path.parent):
+        raise FileNotFoundError(path)
     return np.load(path) if kind == "array" else path

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import shapely
+from affine import Affine
 from geopandas import GeoSeries
 from numpy.typing import NDArray
-from rasterio import Affine
 from rasterio.features import rasterize
 from scipy import ndimage
 
@@ -101,7 +101,7 @@ def is_copy(file: Found, of: Found) -> bool:
     table, frame = of.features.table, file.raster.frame
     codes = pd.factorize(table.text(str(class_column(table)), symbols=True))[0] + 1
     shapes = GeoSeries(of.features.geometries, codes, of.features.crs).dropna().to_crs(frame.crs)
-    place = Affine(*np.multiply(frame.transform[:6], [file.step, file.step, 1] * 2))
+    place = frame.transform @ Affine.scale(file.step)
     drawn = rasterize(zip(shapes, shapes.index, strict=True), file.sample.shape, transform=place)
     counts = pd.crosstab(drawn[drawn > 0], file.sample[drawn > 0]).to_numpy()
     return counts.size > 1 and all((counts.max(k) > 0.9 * counts.sum(k)).all() for k in (0, 1))

@@ -17,6 +17,7 @@ from lsmlib.core.study import MAPPED, NO_DATA, OUTSIDE, Study, account
 from lsmlib.core.units import Points, Polygons, Units
 from lsmlib.factors.aligned import as_bearings
 from lsmlib.io import columns, values
+from lsmlib.io.dates import when
 from lsmlib.io.entries import FactorEntry, SampleFile, StudyFile
 from lsmlib.io.features import Features, chosen_rows, first_reasons, read_all_features
 from lsmlib.io.polygons import grid_over, in_metres, only_areas, tile_an_area
@@ -97,9 +98,7 @@ def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder
     units = _units(features, points, located, folder)
     used = is_landslide & mapped
     cells = np.flatnonzero(used[located])
-    groups = pd.factorize(points[used] @ np.array([1, 1j]))[0]
-    groups = cells if units.cover_area else groups
-    present = pd.Index([] if zones is None else np.unique(zones[mapped]))
+    groups = cells if units.cover_area else pd.factorize(points[used] @ np.array([1, 1j]))[0]
     unknown = int((mapped & ~known).sum())
     is_partial = bool(0 < unknown < mapped.sum())
     return Study(
@@ -110,15 +109,15 @@ def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder
         layers=layers,
         status=layer("status", np.select([mapped, repeats], [MAPPED, OUTSIDE], NO_DATA), np.uint8),
         cells=int(mapped.sum()),
-        landslides=pd.DataFrame({"cell": cells, **inventory.when(dates[used]), "group": groups}),
+        landslides=pd.DataFrame({"cell": cells, **when(dates[used]), "group": groups}),
         footprints=pd.DataFrame({"landslide": np.arange(len(cells)), "cell": cells}),
         dropped=dict(+dropped),
         accounts={"rows": account(mapped.sum(), features.without(reasons).left_out)},
         synthetic=file.synthetic,
         surveyed=layer("surveyed", known, bool) if is_partial else None,
         extrapolated=unknown * is_partial,
-        zones=None if zones is None else layer("zones", present.get_indexer(zones), np.int16),
-        zone_names=tuple(zone_names[int(position)] for position in present),
+        zones=None if zones is None else layer("all-zones", zones),
+        zone_names=() if zones is None else zone_names,
         missing={n: int(g.sum()) for n, g in (gaps | {"coordinates": ~located}).items() if g.any()},
         left_out=left_out,
         notes=[*table.notes(), *[f"{_UNLABELLED}: {unknown:,}."] * bool(unknown)],

@@ -96,9 +96,9 @@ class Overlay:
         self.surveyed = sought >= LEAST_SURVEYED * known
         units.store(shapes, areas, np.arange(len(shapes)))
 
-    def summary(self, layer: Layer, factor: Factor | None = None) -> Summary:
+    def summary(self, layer: Layer, factor: Factor) -> Summary:
         """Return a layer's sums over each polygon's mapped cells."""
-        summary = Summary(factor or Factor(), len(self.tiny))
+        summary = Summary(factor, len(self.tiny))
         for unit, cell in self._pairs():
             summary.add(unit, layer.take(cell))
         return summary
@@ -170,15 +170,9 @@ def unit_study(
     def layer(name: object, values: NDArray, dtype: type = np.float32) -> Layer:
         return write_layer(Layer(folder / f"unit-{name}.npy"), units.shape, [values], dtype)
 
-    def mean(name: object, of: Layer) -> Layer:
-        return layer(name, overlay.summary(of).typical())
+    def typical(name: object, of: Layer, categories: tuple[str, ...] = ()) -> Layer:
+        return layer(name, overlay.summary(of, Factor(categories=categories)).typical())
 
-    zones, zone_names = None, cells.zone_names
-    if cells.zones:
-        commonest = overlay.summary(cells.zones, Factor(categories=cells.zone_names)).typical()
-        present = np.unique(commonest[mapped])
-        zones = layer("zones", pd.Index(present).get_indexer(commonest), np.int16)
-        zone_names = tuple(cells.zone_names[int(k)] for k in present)
     beyond, (x, y) = int((mapped & ~overlay.surveyed).sum()), places[used].T
     slides = cells.landslides[used].assign(cell=home[used], group=home[used], x=x, y=y)
     has_cells = units.areas(np.arange(len(mapped))) > 0
@@ -201,10 +195,9 @@ def unit_study(
         lost=[*cells.lost, *places[~used].tolist()],
         surveyed=layer("surveyed", overlay.surveyed, bool) if beyond else None,
         extrapolated=beyond,
-        zones=zones,
-        zone_names=zone_names,
-        rain={year: mean(f"rain-{year}", rain) for year, rain in cells.rain.items()},
-        truth=cells.truth and mean("truth", cells.truth),
+        zones=cells.zones and typical("zones", cells.zones, cells.zone_names),
+        rain={year: typical(f"rain-{year}", rain) for year, rain in cells.rain.items()},
+        truth=cells.truth and typical("truth", cells.truth),
         missing={name: int(gap.sum()) for name, gap in missing.items() if gap.any()},
         left_out=cells.left_out | {n: why for n, why in left_out.items() if n in file.factors},
         notes=[*cells.notes, *notes],
@@ -236,8 +229,7 @@ def _factors(
         elif factor := cells.factors.get(name):
             factors[name], spread = factor, f"{name} spread"
             summary = overlay.summary(cells.layers[name], factor) if name in cells.layers else None
-            if summary:
-                data[name] = summary.typical()
+            data |= {name: summary.typical()} if summary else {}
             if factor.kind == "continuous" and spread not in file.factors:
                 factors[spread] = Factor(unit=factor.unit, source="spread")
                 data |= {spread: summary.spread()} if summary else {}

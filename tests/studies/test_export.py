@@ -15,7 +15,7 @@ from lsmlib.core.errors import InputError
 from lsmlib.core.folders import safe_file_name
 from lsmlib.maps import export
 from lsmlib.maps.export import unit_writers, write_factors, write_files
-from lsmlib.studies.target import load_units
+from lsmlib.studies.load import load_units
 
 
 def test_factors_are_written_on_the_dem_with_their_tags(valley):
