@@ -98,7 +98,7 @@ def categorical_layer(
         recoded, given = _with_one_table(raster)
         renamed = {class_key(old): new for old, new in names.items()}
         given = {code: renamed.get(class_key(name), name) for code, name in given.items()}
-        given |= names
+        given |= {key: new for key, new in renamed.items() if key.lstrip("-").isdigit()}
         _refuse_untagged_classes(raster, store, given)
         draft = Layer(stored.folder / "draft.npy")
         write_layer(draft, store.grid.shape, in_order_of_sight(recoded), np.int16)

@@ -24,7 +24,7 @@ from lsmlib.io.crs import Site
 from lsmlib.io.entries import Bedding, FactorEntry, Rain, Source, StudyFile, Zones
 from lsmlib.io.features import Features, place, read_features
 from lsmlib.io.files import is_raster
-from lsmlib.io.rasters import open_raster
+from lsmlib.io.rasters import class_names, open_raster
 from lsmlib.io.values import refuse_unless_classes
 
 MIN_GAUGES, MAX_GAUGES = 4, 3000
@@ -90,7 +90,10 @@ def factor_recipe(name: str, entry: FactorEntry) -> LayerPlan:
     if entry.terrain:
         recipe = _terrain(name, entry.terrain, entry)
     elif entry.raster:
-        classes = bool(entry.categorical or entry.names)
+        is_open = entry.categorical is None and not (entry.circular or entry.breaks)
+        classes = bool(
+            entry.categorical or entry.names or (is_open and class_names(entry.raster[0]))
+        )
         recipe = _raster(entry.raster, classes, entry.names, entry.circular, name)
     elif entry.vector:
         classes = entry.categorical is not False

@@ -180,10 +180,10 @@ def classes(table: Table, name: str, names: Mapping[str, str]) -> tuple[NDArray,
 def class_key(spelling: str) -> str:
     """Return what all spellings of a class share. In a short map symbol, case has a meaning.
 
-    >>> [class_key(name) for name in ("ＳＨＡＬＥ", "Shale", "Qa", "QA", "TRsv")]
-    ['shale', 'shale', 'Qa', 'QA', 'TRsv']
+    >>> [class_key(name) for name in ("ＳＨＡＬＥ", "Shale", "Qa", "QA", "TRsv", "08", "8.0")]
+    ['shale', 'shale', 'Qa', 'QA', 'TRsv', '8', '8']
     """
-    text = unicodedata.normalize("NFKC", spelling)
+    text = re.sub(r"^0*(\d+)(\.0+)?$", r"\1", unicodedata.normalize("NFKC", spelling))
     is_word = text.isalpha() and text in (text.lower(), text.upper(), text.title())
     is_symbol = len(text) <= 3 or (len(text) <= 5 and not is_word and " " not in text)
     return text if is_symbol else text.casefold()

@@ -95,7 +95,8 @@ def chosen_rows(parts: Sequence[Features]) -> list[Features]:
             if values.nunique() > _LISTED:
                 values = values.where(values == "blank", "another value")
             reasons[out] = f"`where`: {column} is " + values.to_numpy(object)
-            held |= {(column, value) for value, found in matches.items() if found.any()}
+            periods = [*map(str, getattr(table.source, "years", ()))]  # One may be empty.
+            held |= {(column, v) for v, found in matches.items() if found.any() or v in periods}
             absent |= {(column, value): table for value in matches}
         kept.append(part.without(reasons))
     for (column, value), table in absent.items():

@@ -2,7 +2,6 @@
 
 import warnings
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -130,6 +129,9 @@ def _open_tile(source: Source) -> Tile:
         band, wanted, count = source.band or 1, len(years) or 1, file.count - bool(alpha)
         if band + wanted - 1 > file.count or (source.band is None and count != wanted):
             raise refuse_picture(source) if is_picture else _refuse_bands(source, count, years)
+        needed = file.count * file.height * file.width * np.dtype(file.dtypes[0]).itemsize
+        if file.driver == "ENVI" and source.path.stat().st_size < needed:  # GDAL would read zeros.
+            raise InputError(f"{source} is truncated. Copy or export it again.")
         own = file.crs and CRS(file.crs.to_wkt())
         if not own and "degrees_east" in file.tags().values():  # As the CF conventions have it.
             own = LONLAT
@@ -185,7 +187,7 @@ def class_names(source: Source) -> dict[str, str]:
         if file.name.lower().endswith(".vat.dbf"):
             table = read_attributes(file, source.encoding)
         elif file.name.lower().endswith((".aux.xml", ".vrt", ".img")):
-            with suppress(ElementTree.ParseError):
+            with readable(file, "table of classes", ElementTree.ParseError):
                 table = _xml_attributes(file, source.band or 1)
         codes: Any = next((table[name] for name in table if name.lower() == "value"), [])
         worded = [table[name] for name in table if any(map(_is_word, table[name]))]

@@ -48,7 +48,8 @@ class _Loader(yaml.BaseLoader):
                 problem = f"the key {key.value!r} appears twice"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(key.value)
-        return mapping
+        merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
+        return merged | mapping
 
 
 def read_study_file(

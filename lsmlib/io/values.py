@@ -72,9 +72,15 @@ def stray_value(values: NDArray) -> float | None:
 
 
 def refuse_unless_classes(what: object, classes: Collection, factor: str = "") -> None:
-    """Refuse distinct values that are measurements, though the named factor is categorical."""
+    """Refuse distinct values that are measurements, though the named factor is categorical.
+
+    Zones have no such name. Theirs may be written as 1.1 and 1.2.
+    """
+    are_names = all(isinstance(each, str) for each in classes)
     numbers = pd.to_numeric(pd.Series(list(classes)).replace(",", ".", regex=True), "coerce")
-    fractions = numbers[(numbers % 1 != 0) & numbers.notna().all()]
+    fractions = numbers[
+        (numbers % 1 != 0) & numbers.notna().all() & (bool(factor) or not are_names)
+    ]
     if len(fractions) or len(classes) > MAX_CATEGORIES:
         held = f"{fractions.iloc[0]:g}" if len(fractions) else f"over {MAX_CATEGORIES} values"
         evidence = f"is taken as categorical, but holds {held}, and looks continuous."

@@ -56,7 +56,9 @@ def table_study(file: StudyFile, samples: SampleFile, problems: Problems, folder
     if samples.zone:
         with problems.gathered():
             zones, zone_names = columns.classes(table, samples.zone, {})
-            values.refuse_unless_classes(f"{samples}: column {samples.zone!r}", zone_names)
+            values.refuse_unless_classes(what := f"{samples}: column {samples.zone!r}", zone_names)
+            if not zone_names:
+                raise InputError(f"{what} is empty. Name another as `zone`, or remove that key.")
     labels = is_landslide if file.to_fit else None
     for name, entry in file.factors.items():
         if entry.kind == "column":

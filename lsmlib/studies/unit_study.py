@@ -73,15 +73,19 @@ class Overlay:
 
     Attributes
     ----------
-    mapped, surveyed, tiny
-        Which polygons have data enough, were searched for landslides, and hold no cell's centre.
+    inside, mapped, surveyed, tiny
+        Which polygons reach the area, have data enough, were searched, and hold no cell's centre.
     """
 
     def __init__(self, units: Polygons, shapes: NDArray, cells: Study) -> None:
         self.units, self.cells, grid = units, cells, units.raster
-        held = np.zeros(len(shapes))
+        held, inside = np.zeros((2, len(shapes)))
         for rows in grid.windows():
-            held += np.bincount(units.labels[rows].ravel() + 1, minlength=len(shapes) + 1)[1:]
+            labels = units.labels[rows].ravel() + 1
+            held += np.bincount(labels, minlength=len(shapes) + 1)[1:]
+            inside += np.bincount(labels, cells.status[rows].ravel() != OUTSIDE, len(shapes) + 1)[
+                1:
+            ]
         middles = grid.locate(*shapely.bounds(shapely.point_on_surface(shapes))[:, :2].T)
         self.tiny = (held == 0) & (middles >= 0)
         self._middles = middles[self.tiny]
@@ -93,7 +97,7 @@ class Overlay:
         on_grid = shapely.area(shapely.clip_by_rect(shapes, *grid.bounds))
         areas = on_grid * known / held.clip(1)
         self.mapped = (areas > 0) & (areas >= LEAST_MAPPED * shapely.area(shapes))
-        self.surveyed = sought >= LEAST_SURVEYED * known
+        self.inside, self.surveyed = inside + known > 0, sought >= LEAST_SURVEYED * known
         units.store(shapes, areas, np.arange(len(shapes)))
 
     def summary(self, layer: Layer, factor: Factor) -> Summary:
@@ -175,8 +179,7 @@ def unit_study(
 
     beyond, (x, y) = int((mapped & ~overlay.surveyed).sum()), places[used].T
     slides = cells.landslides[used].assign(cell=home[used], group=home[used], x=x, y=y)
-    has_cells = units.areas(np.arange(len(mapped))) > 0
-    status = np.where(mapped, MAPPED, np.where(has_cells, NO_DATA, OUTSIDE))
+    status = np.where(mapped, MAPPED, np.where(overlay.inside, NO_DATA, OUTSIDE))
     missing = {"most of their cells": (status == NO_DATA) & ~overlay.mapped, **gaps}
     masks = {OFF_AREA: status == OUTSIDE} | {f"no data for {n}": gap for n, gap in missing.items()}
     unused = Counter(first_reasons(masks)[~mapped].tolist())

@@ -325,3 +325,58 @@ def test_stable_rows_in_any_coding_are_noticed(valley, values, remedy):
     x, y = valley.points.T
     with pytest.raises(InputError, match=f"not landslides.*{remedy}"):
         valley.load(inventory=valley.table("a.csv", x=x, y=y, landslide=values * 15))
+
+
+def named_raster(valley, whole=True):
+    name = valley.raster("a.tif", 8 + (valley.x - 400_000) // 500, "uint8")
+    names = "".join(f"<Category>{n}</Category>" for n in [""] * 8 + ["marl", "tuff", "coal"])
+    band = f'<PAMRasterBand band="1"><CategoryNames>{names}</CategoryNames></PAMRasterBand>'
+    (valley.folder / "a.tif.aux.xml").write_text(f"<PAMDataset>{band}" + "</PAMDataset>" * whole)
+    return name
+
+
+def test_a_raster_that_names_its_classes_is_categorical_unless_overruled(valley):
+    entry = {"raster": named_raster(valley)}
+    assert valley.load(entry).factors["it"].categories == ("marl", "tuff", "coal")
+    assert valley.load(entry | {"categorical": False}).factors["it"].kind == "continuous"
+
+
+def test_a_code_is_named_in_any_spelling(valley):
+    entry = {"raster": named_raster(valley), "names": {"08": "a", "9.0": "b", "Coal": "c"}}
+    assert valley.load(entry).factors["it"].categories == ("a", "b", "c")
+
+
+def test_a_cut_table_of_classes_is_refused(valley):
+    with pytest.raises(InputError, match=r"a\.tif\.aux\.xml .* truncated"):
+        valley.load({"raster": named_raster(valley, whole=False), "categorical": True})
+
+
+def test_a_cut_envi_raster_is_refused(valley):
+    path = valley.folder / valley.raster("dem.dat", valley.z, driver="ENVI")
+    assert valley.load(dem="dem.dat").cells == valley.z.size
+    path.write_bytes(path.read_bytes()[: int(3.2 * valley.z.size)])
+    with pytest.raises(InputError, match=r"dem\.dat is truncated"):
+        valley.load(dem="dem.dat")
+
+
+def test_zones_may_be_numbered_with_points(valley):
+    zones = {
+        "path": valley.vector("z.gpkg", valley.halves(), code=["1.1", "1.2"]),
+        "column": "code",
+    }
+    assert valley.load(zones=zones).zone_names == ("1.1", "1.2")
+
+
+def test_a_unit_without_data_is_not_said_to_lie_outside(valley):
+    corners = np.mgrid[0:1500:300, 0:1800:300].reshape(2, -1) + np.array([[400_000], [3_400_000]])
+    units = valley.vector("u.gpkg", shapely.box(*corners, *corners + 300))
+    gap = valley.raster("g.tif", np.where(valley.y < 3_400_300, np.nan, valley.z))
+    left_out = valley.load({"raster": gap}, units=units).ledger["units"]["left_out"]
+    assert left_out == {"no data for most of their cells": 5}
+
+
+def test_a_factor_can_be_merged_from_another(valley):
+    factors = "{a: &wide {terrain: tpi, radius: 90}, b: {<<: *wide, radius: 150}}"
+    path = valley.folder / "study.yml"
+    path.write_text(f"dem: dem.tif\ninventory: slides.csv\nfactors: {factors}")
+    assert [each.reach for each in lsm.open_study(path).factors.values()] == [90, 150]

@@ -127,3 +127,8 @@ def test_no_band_is_dropped_unasked(load):
 def test_years_that_do_not_fit_are_named(load, keys, message):
     with pytest.raises(InputError, match=message):
         load(**keys)
+
+
+def test_where_may_name_a_period_without_a_landslide(load, bands, cells):
+    bands[2] = 0
+    assert by_year(load(where={"year": [2008, 2013]})) == {2008: set(cells[1])}
