@@ -24,6 +24,7 @@ from lsmlib.factors.shapes import paths_of, simple_parts
 from lsmlib.maps.plan import CLASS, DOUBTFUL, RUNOUT, Plan
 from lsmlib.report import wording
 from lsmlib.report.fonts import fonts_for, width_of, wrapped
+from lsmlib.report.pixels import show_cells
 from lsmlib.report.study_plots import add_legend
 from lsmlib.report.style import HALO, Canvas, png_of, shading_depth, short, styled
 
@@ -83,8 +84,7 @@ def draw_plan(
     keys: dict[Any, str] = {Patch(fc=c, ec="#999999"): n for n, c in pairs}
     keys = dict(reversed(keys.items()))
     if canvas.points is None:
-        picture = _picture(plan, canvas, pixels, bool(terrain))
-        axes.imshow(picture, extent=(west, east, south, north), interpolation="none")
+        show_cells(axes, _picture(plan, canvas, pixels, bool(terrain)), canvas.bounds)
         hatched: dict[str, Any] = {"facecolor": "white", "linewidth": 0.5}
         if (canvas.status != MAPPED).any():
             keys[Patch(facecolor="#e0e0e0", edgecolor="#999999")] = wording.NOT_MAPPED

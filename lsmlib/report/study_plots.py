@@ -68,7 +68,7 @@ def _paint_ground(canvas: Canvas, axes: Axes) -> list[Any]:
     inside, gaps = canvas.status != OUTSIDE, canvas.status == NO_DATA
     heights = np.full(inside.shape, np.nan) if canvas.heights is None else canvas.heights
     known = heights[inside & ~np.isnan(heights)]
-    scale = ScalarMappable(Normalize(min(known, default=0), max(known, default=1)), GROUND)
+    scale = ScalarMappable(Normalize(*(known.min(), known.max()) if len(known) else (0, 1)), GROUND)
     if len(known):
         axes.figure.colorbar(scale, ax=axes, label="Elevation (m)", shrink=0.7, aspect=15)
     colours = scale.to_rgba(np.nan_to_num(heights))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
-from io import BytesIO
 from typing import Any, ParamSpec, Self, TypeVar
 
 import numpy as np
@@ -26,6 +25,7 @@ from lsmlib.core.study import MAPPED, OUTSIDE, Study
 from lsmlib.core.units import Polygons
 from lsmlib.io.crs import LONLAT, between
 from lsmlib.report.fonts import usual_fonts
+from lsmlib.report.pixels import drawn, png, show_cells
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -88,43 +88,20 @@ def short(name: Any, length: int = 34) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
-def _drawn(figure: Figure, dpi: float) -> Image.Image:
-    """Return a figure's pixels, cropped to what it holds.
-
-    ``bbox_inches="tight"`` would give the same, but draws all of it twice.
-    """
-    engine, before, pixels = figure.get_layout_engine(), figure.dpi, BytesIO()
-    try:
-        figure.dpi = dpi
-        if engine:
-            engine.execute(figure)
-        figure.set_layout_engine(None)
-        box = figure.get_tightbbox().padded(0.1)
-        figure.savefig(pixels, format="tiff", dpi=dpi, bbox_inches=box)
-    finally:
-        figure.dpi = before
-        figure.set_layout_engine(engine)
-    return Image.open(pixels).convert("RGB")
-
-
-def _png(picture: Image.Image, **options: Any) -> bytes:
-    picture.save(file := BytesIO(), "png", **options)
-    return file.getvalue()
-
-
 @styled
 def png_of(figure: Figure) -> bytes:
     """Return a figure as PNG."""
-    return _png(_drawn(figure, DPI), compress_level=3, dpi=(DPI, DPI))
+    return png(drawn(figure, DPI), DPI)
 
 
 @styled
 def for_print(figure: Figure) -> tuple[bytes, bytes]:
     """Return a figure as PNG at 300 dpi, and that picture made smaller for a page."""
-    picture = _drawn(figure, 300)
+    pixels = drawn(figure, 300)
+    picture = Image.frombuffer("RGBX", pixels.shape[1::-1], pixels, "raw", "RGBX", 0, 1)
     width, height = (round(side * DPI / 300) for side in picture.size)
     small = picture.resize((width, height), Image.Resampling.BOX)
-    return _png(picture, compress_level=1, dpi=(300, 300)), _png(small, compress_level=3)
+    return png(pixels, 300), png(np.asarray(small), DPI)
 
 
 def label_of(name: Any, factor: Factor | None = None, start: bool = True) -> str:
@@ -269,8 +246,7 @@ class Canvas:
             axes.set_facecolor("#d9dde0")
         else:
             depth = DEEPEST if palette is None else shading_depth(palette)
-            picture = self.picture(colours, shown, depth)
-            axes.imshow(picture, extent=(west, east, south, north), interpolation="none")
+            show_cells(axes, self.picture(colours, shown, depth), self.bounds)
         if self.outlines:
             width = np.clip(12 * axes.get_position().width / len(self.outlines) ** 0.5, 0.1, 0.6)
             axes.add_collection(LineCollection(self.outlines, color="#333333", linewidth=width))

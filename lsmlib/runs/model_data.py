@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache, cached_property, partial
 from importlib import import_module
-from inspect import signature
+from inspect import isabstract, signature
 from pkgutil import iter_modules
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -16,7 +16,6 @@ import pandas as pd
 from imblearn.pipeline import Pipeline
 from sklearn.base import BaseEstimator
 from sklearn.preprocessing import LabelBinarizer
-from sklearn.utils import all_estimators
 
 from lsmlib.core.errors import InputError
 from lsmlib.core.factor import Factor, Meanings
@@ -27,9 +26,6 @@ from lsmlib.kernels.svm import Machine
 from lsmlib.learn.foreign import copied
 from lsmlib.learn.pipelines import pipeline, steps_of
 from lsmlib.learn.squares import Squares
-
-# A missing value is read as lying beyond every threshold.
-
 
 _OURS = ("lsmlib.learn",)
 # No estimator of these parts of scikit-learn takes a file's name.
@@ -114,8 +110,9 @@ def _kinds() -> dict[str, type]:
     modules = (f"{p}.{m.name}" for p in _OURS for m in iter_modules(import_module(p).__path__))
     members = (member for module in modules for member in vars(import_module(module)).values())
     ours = [m for m in members if isinstance(m, type) and m.__module__.startswith(_OURS)]
-    theirs = [kind for _, kind in all_estimators() if kind.__module__.split(".")[1] in _THEIRS]
-    kinds = *ours, *theirs, LabelBinarizer
+    parts = (import_module(f"sklearn.{part}") for part in _THEIRS)
+    theirs = [getattr(part, name) for part in parts for name in part.__all__]
+    kinds = (k for k in (*ours, *theirs, LabelBinarizer) if isinstance(k, type) and not isabstract(k))
     return {_name(kind): kind for kind in kinds if issubclass(kind, BaseEstimator)}
 
 
@@ -164,13 +161,19 @@ def pack(model: Any, recipe: str) -> bytes:
                 return {"machine": plain(value._asdict())}
         return describe(value, plain)
 
-    top, file = plain(model), io.BytesIO()
-    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
-        with archive.open(_STEPS, "w") as member:
-            member.write(json.dumps({"recipe": recipe, "model": top, "steps": steps}).encode())
+    top = plain(model)
+    return npz_of(arrays, {_STEPS: json.dumps({"recipe": recipe, "model": top, "steps": steps})})
+
+
+def npz_of(arrays: dict[str, Any], texts: dict[str, str]) -> bytes:
+    """Return a NumPy archive. NumPy's own would be packed a little tighter, and far more slowly."""
+    with ZipFile(file := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in (arrays | texts).items():
+            with archive.open(name + ".npy" * (name in arrays), "w", force_zip64=True) as member:
+                if name in arrays:
+                    np.save(member, content, allow_pickle=False)
+                else:
+                    member.write(content.encode())
     return file.getvalue()
 
 

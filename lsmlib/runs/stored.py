@@ -19,7 +19,7 @@ from lsmlib.core.study import MAPPED, Study
 from lsmlib.learn.pipelines import Origin, fit_models, origin_of, susceptibility
 from lsmlib.learn.samples import Samples, level
 from lsmlib.maps.levels import ClassMap
-from lsmlib.runs.model_data import as_numbers, as_table, describe, pack, rebuild, unpack
+from lsmlib.runs.model_data import as_numbers, as_table, describe, npz_of, pack, rebuild, unpack
 
 FORMAT, CHECKED_ROWS, TOLERANCE = 2, 2000, 1e-4
 SETTINGS, TRAINING, FITTED = "model/model.json", "model/training.npz", "model/fitted.npz"
@@ -79,7 +79,7 @@ def store_model(folder: Path, classes: ClassMap, added: dict[str, dict[str, Any]
     arrays |= {f"factor_{k}": as_numbers(X[name]) for k, name in enumerate(X)}
     (folder / TRAINING).parent.mkdir()
     check = susceptibility(surface.model, _checked(X))
-    np.savez_compressed(folder / TRAINING, **arrays, landslide=y, index=check)
+    (folder / TRAINING).write_bytes(npz_of(arrays | {"landslide": y, "index": check}, {}))
     if fitted := _fitted_numbers(surface.model, description, _checked(X), check, study.factors):
         (folder / FITTED).write_bytes(fitted)
     by_zone = len(classes.breaks) > 1 or any(
