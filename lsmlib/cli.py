@@ -269,6 +269,9 @@ def main() -> None:
     from lsmlib.core import command
 
     command.go_on_in_a_child()
+    # After all other tidying, taking the libraries apart would only keep the user waiting.
+    is_done = False
+    atexit.register(lambda: is_done and os._exit(0))
     # A user's own notebook gets a kernel, as it would in Jupyter.
     if is_ours := not any(word.endswith(".ipynb") for word in sys.argv):
         command.tune_process()
@@ -281,6 +284,9 @@ def main() -> None:
 
                 stack.enter_context(own_workers(*modules))
             app()
+    except SystemExit as end:
+        is_done = not end.code
+        raise
     except (InputError, OSError) as error:
         sys.exit(f"lsmlib: {error}")
     except MemoryError:

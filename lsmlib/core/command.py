@@ -64,6 +64,7 @@ def tune_process() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
         mallopt(-1, 2**27)  # M_TRIM_THRESHOLD
+        mallopt(-8, 1)  # M_ARENA_MAX, so that one thread's memory serves the next.
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import extending, types, uint32, uint64
+from numba.cpython.unsafe import numbers as bit_tricks
 from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
@@ -33,8 +34,9 @@ TOGETHER = 4
 _SET = ir.VectorType(ir.IntType(64), WORDS)
 # Callers leave out an intrinsic's first argument, which a type checker cannot know.
 intrinsic: Any = extending.intrinsic
+trailing_zeros: Any = bit_tricks.trailing_zeros
 # These allocate nothing, so their arrays need no counting of references.
-_inner = compiled(_nrt=False)
+_inner = compiled(inner=True, _nrt=False)
 
 
 class Layout(NamedTuple):
@@ -51,8 +53,7 @@ class Layout(NamedTuple):
         and the name of each tree's root. A split's name is its row. A leaf's is `LEAF`, its tree's
         first bit among those that go down together times 2¹⁶, and its code.
     groups, values
-        For trees that share a code: their span, its bits, the most bits of one tree, and where in
-        ``values`` its table begins.
+        For trees that share a code: their span, its bits, and where in ``values`` its table begins.
     """
 
     thresholds: NDArray
@@ -157,7 +158,7 @@ def _append_bits(_: Any, codes: Any, word: Any, bits: Any) -> Any:
     return types.void(codes, uint64, uint64), build
 
 
-@compiled()
+@compiled(inner=True)
 def _new_sets(count: int) -> NDArray:
     """Return room for sets of rows, each on cache lines of its own."""
     room = np.empty((count + 1) * WORDS, np.uint64)
@@ -227,7 +228,7 @@ def _gather(below: NDArray, low: int, tests: NDArray, free: int, place: NDArray)
     return last + 1
 
 
-@compiled()
+@compiled(inner=True)
 def _range_of(whole: NDArray, thresholds: NDArray) -> tuple:
     """Return the last threshold that all values exceed, and the first that none does."""
     # As whole numbers in the same order, the least and the greatest are found by vector operations.
@@ -284,19 +285,20 @@ def _vote(
     """Add every tree's value to the sums of one block of rows."""
     (sets, items, _, leaves, planes, codes), groups = room, layout.groups
     for start in range(0, len(groups), TOGETHER):
-        stop, widest = min(start + TOGETHER, len(groups)), 0
+        stop = min(start + TOGETHER, len(groups))
         first, count = groups[start, 0], groups[stop - 1, 1] - groups[start, 0]
         for tree in range(count):
             _unite(sets, tree, tests, 1, -1)
             items[tree] = uint64(layout.roots[first + tree]) | uint64(tree | 1 << 31) << uint64(32)
-        for group in range(start, stop):
-            widest = max(widest, groups[group, 3])
         for index in range(_descend(layout.splits, tests, place, ranges, room[:4], count)):
             item = np.int64(leaves[index])
-            for bit in range(widest):
-                _unite(planes, (item >> 16 & 255) + bit, sets, item >> 32, -(item >> bit & 1))
+            _unite(planes, item >> 16 & 255, sets, item >> 32, -(item & 1))
+            code = item & 0xFFFE
+            while code:
+                _unite(planes, (item >> 16 & 255) + trailing_zeros(code), sets, item >> 32, -1)
+                code &= code - 1
         for group in range(start, stop):
-            own, table = planes[16 * (group - start) :], layout.values[groups[group, 4] :]
+            own, table = planes[16 * (group - start) :], layout.values[groups[group, 3] :]
             for bit in range(groups[group, 2] - 1, -1, -1):
                 for word in range(WORDS):
                     _append_bits(codes, word, own[bit, word])

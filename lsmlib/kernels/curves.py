@@ -55,7 +55,7 @@ def _add_ramps(
                 total[row] += part[row]
 
 
-@compiled()
+@compiled(inner=True)
 def _extremes(values: NDArray) -> tuple[float, float]:
     # As whole numbers in the same order, they are found by vector operations.
     whole, least, most, low_bits = values.view(np.int64), 2**63 - 1, -(2**63) + 1, 2**63 - 1

@@ -114,13 +114,15 @@ def _coded(
     for tree, (start, end) in enumerate(pairwise(nodes.starts)):
         leaves = start + np.flatnonzero(nodes.column[start:end] < 0)
         distinct, codes = np.unique(nodes.value[leaves], return_inverse=True)
+        order = np.argsort(-np.bincount(codes))  # Each set bit of a code takes time.
+        distinct, codes = distinct[order], order.argsort()[codes]
         if (bits := max(1, (len(distinct) - 1).bit_length())) > 16:
             raise ValueError("A tree has more distinct values than a code can tell apart.")
         if not groups or groups[-1][2] + bits > SHARED_BITS:
-            groups.append([tree, tree, 0, 0, sum(map(len, tables))])
+            groups.append([tree, tree, 0, sum(map(len, tables))])
             tables.append(np.zeros(1))
-        first, _, shift, widest, place = groups[-1]
+        first, _, shift, place = groups[-1]
         names[leaves] = mark | (len(groups) - 1) % together * 16 + shift << 16 | codes
-        groups[-1] = [first, tree + 1, shift + bits, max(widest, bits), place]
+        groups[-1] = [first, tree + 1, shift + bits, place]
         tables[-1] = np.add.outer(np.resize(distinct, 1 << bits), tables[-1]).ravel()
     return names, groups, tables

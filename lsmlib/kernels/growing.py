@@ -16,7 +16,7 @@ from lsmlib.core.compiled import compiled
 from lsmlib.kernels.nodes import Nodes, joined
 
 trailing_zeros: Any = bit_tricks.trailing_zeros
-_MOST = 2**31 - 1
+_MOST, _INFINITE = 2**31 - 1, 0x7FF << 52
 # Values that are nearer than this are not parted.
 _NEAR = np.float32(1e-7)
 # A tally is three counts in one number: weight of other rows, weight of landslides, and rows.
@@ -26,7 +26,7 @@ _MASK, MAX_ROWS = 2**_BITS - 1, 2**_BITS - 1
 Span = tuple[NDArray, NDArray, int]
 Found = tuple[Any, float, int, float]
 # These allocate nothing, so their arrays need no counting of references.
-_inner = compiled(error_model="numpy", _nrt=False)
+_inner = compiled(inner=True, error_model="numpy", _nrt=False, forceinline=True)
 
 
 def grow_forest(
@@ -52,21 +52,11 @@ def grow_forest(
     for column, own in enumerate(np.asarray(X, np.float32).T):
         distinct, ranks[column] = np.unique(own, return_inverse=True)
         values[column, : len(distinct)], sizes[column] = distinct, len(distinct)
-    random, shifts, trees = np.random.RandomState(seed), _BITS * np.asarray(y, np.int64), []
     gains, tried = np.zeros((count, X.shape[1])), (int if every_column else math.isqrt)(X.shape[1])
-    limits = int(depth or _MOST), int(leaf), bool(extra), tried
-    for gain, own_seed in zip(gains, random.randint(_MOST, size=count).tolist(), strict=True):
-        random.seed(own_seed)
-        weights = (
-            np.ones(len(y), int)
-            if extra
-            else np.bincount(random.randint(0, len(y), len(y)), minlength=len(y))
-        )
-        random.seed(own_seed)
-        tallies = (weights << shifts) + ((weights > 0).astype(np.int64) << 2 * _BITS)
-        trees.append(
-            _grow((ranks, values, sizes), tallies, limits, int(random.randint(0, _MOST)), gain)
-        )
+    rules, shifts = (int(depth or _MOST), int(leaf), bool(extra), tried), _BITS * np.asarray(y, int)
+    seeds = np.random.RandomState(seed).randint(_MOST, size=count).tolist()
+    pairs = zip(seeds, gains, strict=True)
+    trees = [_grow((ranks, values, sizes), shifts, rules, *pair) for pair in pairs]
     shares = (gains / gains.sum(axis=1, keepdims=True).clip(1e-300)).sum(axis=0)
     return joined(trees), shares / (shares.sum() or 1)
 
@@ -88,46 +78,38 @@ def _impurity(tally: int) -> float:
 
 
 @_inner
-def _better(left: int, whole: int, leaf: int, best: float) -> float:
-    """Return the children's impurity if the split is allowed and beats the best, or else that."""
-    right = whole - left
-    a, b, c, d = left & _MASK, left >> _BITS & _MASK, right & _MASK, right >> _BITS & _MASK
-    one, other = float(a + b), float(c + d)
-    # Nearly all splits fail this test, which needs no division.
-    near = float(a * b) * other + float(c * d) * one < (best / 2 + 1e-7) * one * other
-    if near and min(left >> 2 * _BITS, right >> 2 * _BITS) >= leaf:
-        return min(best, _impurity(right) + _impurity(left))
-    return best
+def _score(left: int, whole: int, leaf: int) -> float:
+    """Return the children's impurity, or ∞ if one of them is too small."""
+    both = _impurity(whole - left) + _impurity(left)
+    return both if min(left >> 2 * _BITS, whole - left >> 2 * _BITS) >= leaf else np.inf
 
 
 @_inner
-def _by_two_values(ranks: NDArray, values: NDArray, node: Span, leaf: int, best: float) -> Found:
+def _by_two_values(ranks: NDArray, values: NDArray, node: Span, leaf: int) -> Found:
     rows, own, whole = node
     upper = 0
     for k in range(len(rows)):
         upper += own[k] * ranks[rows[k]]
     low, high = values[int(upper == whole)], values[int(upper > 0)]
     if high <= low + _NEAR:
-        return False, best, 0, 0.0
-    return True, _better(whole - upper, whole, leaf, best), whole - upper, low / 2.0 + high / 2.0
+        return False, np.inf, 0, 0.0
+    return True, _score(whole - upper, whole, leaf), whole - upper, low / 2.0 + high / 2.0
 
 
 @_inner
-def _at_random(
-    ranks: NDArray, values: NDArray, node: Span, leaf: int, best: float, lot: int
-) -> Found:
+def _at_random(ranks: NDArray, values: NDArray, node: Span, leaf: int, lot: int) -> Found:
     rows, own, whole = node
     least, most = uint32(_MOST), uint32(0)
     for row in rows:
         least, most = min(least, ranks[row]), max(most, ranks[row])
     if values[most] <= values[least] + _NEAR:
-        return False, best, 0, 0.0
+        return False, np.inf, 0, 0.0
     low, high, left = np.float64(values[least]), np.float64(values[most]), 0
     limit = (high - low) * (lot & _MOST) / _MOST + low
     limit = low if limit == high else limit
     for k in range(len(rows)):
         left += own[k] * (values[ranks[rows[k]]] <= limit)
-    return True, _better(left, whole, leaf, best), left, limit
+    return True, _score(left, whole, leaf), left, limit
 
 
 @_inner
@@ -135,13 +117,14 @@ def _by_all_values(
     ranks: NDArray, values: NDArray, node: Span, leaf: int, best: float, room: tuple
 ) -> Found:
     """Sum the rows by rank, mark the ranks in two levels of bits, and read them back in order."""
-    (rows, own, whole), (sums, words, heads), one, six = node, room, uint64(1), uint64(6)
+    (rows, own, whole), one, six = node, uint64(1), uint64(6)
+    sums, words, heads, lefts, scores, seen = room
     for k in range(len(rows)):
         rank = uint64(ranks[rows[k]])
         sums[rank] += own[k]
         words[rank >> six] |= one << (rank & uint64(63))
         heads[rank >> six >> six] |= one << (rank >> six & uint64(63))
-    below, left, limit, low, high = 0, 0, 0.0, np.float32(np.inf), np.float32(np.inf)
+    below, count = 0, uint64(0)
     for head in range(len(heads)):
         filled, heads[head] = heads[head], 0
         while filled:
@@ -149,13 +132,23 @@ def _by_all_values(
             bits, words[word], filled = words[word], 0, filled & (filled - one)
             while bits:
                 rank, bits = (word << six) + trailing_zeros(bits), bits & (bits - one)
-                if values[rank] > high + _NEAR:
-                    score = _better(below, whole, leaf, best)
-                    if score < best:
-                        best, left, limit = score, below, high / 2.0 + values[rank] / 2.0
-                below, sums[rank], high = below + sums[rank], 0, values[rank]
-                low = min(low, high)
-    return high > low + _NEAR, best, left, limit
+                below, sums[rank] = below + sums[rank], 0
+                lefts[count], seen[count], count = below, values[rank], count + one
+    # As whole numbers in the same order, the scores are compared by vector operations.
+    least = _INFINITE
+    for k in range(count - one):
+        score = np.float64(_score(lefts[k], whole, leaf)).view(np.int64)
+        scores[k] = score if seen[k + one] > seen[k] + _NEAR else _INFINITE
+        least = min(least, scores[k])
+    at, lowest = 0, np.int64(least).view(np.float64)
+    while lowest < best and scores[at] != least:
+        at += 1
+    return (
+        seen[count - one] > seen[0] + _NEAR,
+        lowest,
+        lefts[at],
+        seen[at] / 2.0 + seen[at + 1] / 2.0,
+    )
 
 
 @_inner
@@ -196,13 +189,11 @@ def _split(
         column = order[at]
         if extra:
             varies, score, left, limit = _at_random(
-                ranks[column], values[column], node, leaf, best, _next(state)
+                ranks[column], values[column], node, leaf, _next(state)
             )
             state = _next(state) if varies else state
         elif sizes[column] <= 2:
-            varies, score, left, limit = _by_two_values(
-                ranks[column], values[column], node, leaf, best
-            )
+            varies, score, left, limit = _by_two_values(ranks[column], values[column], node, leaf)
         else:
             varies, score, left, limit = _by_all_values(
                 ranks[column], values[column], node, leaf, best, room
@@ -224,12 +215,21 @@ def _split(
 
 
 @compiled(error_model="numpy")
-def _grow(table: tuple, tallies: NDArray, rules: tuple, state: int, gains: NDArray) -> tuple:
+def _grow(table: tuple, shifts: NDArray, rules: tuple, seed: int, gains: NDArray) -> tuple:
     """Grow one tree, left side first, and add each split's fall in impurity to ``gains``."""
-    (ranks, values, _), (most_depth, leaf, _, _) = table, rules
+    (ranks, values, _), (most_depth, leaf, extra, _) = table, rules
+    # Numba's generator gives NumPy's numbers, and each thread has its own.
+    tallies = np.zeros(len(shifts), np.int64)
+    np.random.seed(seed)
+    for turn in range(len(shifts)):
+        row = turn if extra else np.random.randint(0, len(shifts))
+        tallies[row] = tallies[row] + (1 << shifts[row]) | 1 << 2 * _BITS
+    np.random.seed(seed)
+    state = np.random.randint(0, _MOST)
     rows = np.flatnonzero(tallies).astype(np.uint32)
     own, words = tallies[rows], np.zeros(len(tallies) // 64 + 1, np.uint64)
     room = np.zeros(len(tallies), np.int64), words, np.zeros(len(words) // 64 + 1, np.uint64)
+    sorting = own.copy(), own.copy(), np.zeros(len(own), np.float32)
     spare, orders = (
         (rows.copy(), own.copy()),
         np.arange(2 * len(ranks)).reshape(2, -1) % len(ranks),
@@ -246,7 +246,7 @@ def _grow(table: tuple, tallies: NDArray, rules: tuple, state: int, gains: NDArr
         if depth < most_depth and end - start >= 2 * leaf and others and slides:
             span = rows[start:end], own[start:end], whole
             best, left, column, limit, known, state = _split(
-                table, span, orders, known, rules, state, room
+                table, span, orders, known, rules, state, room + sorting
             )
             if column >= 0 and (_impurity(whole) - best) / len(tallies) > -2.3e-16:
                 middle = start + _part(ranks[column], values[column], span, limit, spare)

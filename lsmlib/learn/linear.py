@@ -29,8 +29,7 @@ class Logistic(Classifier):
         self.C = C
 
     def _fit(self, X: NDArray, y: NDArray) -> None:
-        values = np.ascontiguousarray(X, float)
-        self.regression_ = fit_logistic(values, y, self.C, balancing_weights(y))
+        self.regression_ = fit_logistic(X, y, self.C, balancing_weights(y))
 
     def _index(self, X: Any) -> NDArray:
         return expit(
@@ -75,7 +74,7 @@ class Additive(Classifier):
             for column, (knots, basis) in zip(columns, bases, strict=True)
             for part in basis.T
         ]
-        regression = Logistic(self.C).fit(np.array(design).T, y).regression_
+        regression = fit_logistic(np.array(design).T, y, self.C, balancing_weights(y))
         parts = np.split(regression.coef_[0], np.cumsum([basis.shape[1] for _, basis in bases]))
         self.curves_ = [(x, basis @ part) for (x, basis), part in zip(bases, parts, strict=False)]
         self.intercept_ = regression.intercept_[0]

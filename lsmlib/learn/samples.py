@@ -246,5 +246,7 @@ def rows_by_size(
 
 
 def _relative_odds(sizes: NDArray, failed: NDArray) -> NDArray:
-    model = fit_logistic(sizes, failed, 100, class_weight="balanced", tol=1e-10)
+    model = fit_logistic(
+        sizes, failed, 100, 0.5 / np.where(failed, failed.mean(), 1 - failed.mean()), 1e-10
+    )
     return np.exp(model.decision_function(sizes))

@@ -132,7 +132,7 @@ class Validation:
             self.folds, self.predictions, self._blocks, strict=True
         ):
             used = np.ones(len(test), bool) if rows is None else rows[test]
-            if len(set(y := self.samples.y[test][used])) == 2:
+            if 0 < (y := self.samples.y[test][used]).sum() < len(y):
                 _, numbers = np.unique(blocks[used], return_inverse=True)
                 found.append(areas_without(y, predicted[name].to_numpy()[used], numbers))
         return found

@@ -177,7 +177,7 @@ class Applicability(Step):
         self.weights_ = (used / used.max())[self.encoding_.sources_].to_numpy(np.float32)
         self.rows_ = self._place(X)
         self.nearest_ = nearest_rows(self.rows_)
-        self.spacing_ = pdist(self.rows_[:: max(1, len(X) // 2000)]).mean()
+        self.spacing_ = pdist(self.rows_[:: max(1, len(X) // 2000)].astype(float, order="C")).mean()
         folds = inner_folds(X, y, "spatial", self.folds, self.seed)
         found = np.concatenate([nearest_rows(self.rows_[a])(self.rows_[b]) for a, b in folds])
         first, third = np.quantile(found, [0.25, 0.75])

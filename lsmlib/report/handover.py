@@ -1,12 +1,14 @@
 """The planner's files: the runout, the classes as polygons, the ranked places and the sheet."""
 
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyogrio
 import rasterio.features
 import shapely
 from numpy.typing import NDArray
@@ -42,24 +44,24 @@ def class_polygons(units: Units, classes: Layer) -> Iterator[tuple[NDArray, NDAr
 
 
 def _traced(classes: NDArray, grid: Grid) -> tuple[NDArray, NDArray]:
-    vertices, lengths, rings, numbers = [], [0], [0], []
+    vertices, ends, rings, numbers = array("d"), [0], [0], []
     for outline, number in rasterio.features.shapes(classes, classes > 0, 4, grid.transform):
-        own = outline["coordinates"]
-        vertices.append(np.fromiter(chain.from_iterable(chain.from_iterable(own)), float))
-        lengths += map(len, own)
-        rings.append(len(own))
-        numbers.append(int(number))
-    places, offsets = (
-        np.concatenate(vertices).reshape(-1, 2),
-        (np.cumsum(lengths), np.cumsum(rings)),
-    )
-    return shapely.from_ragged_array(shapely.GeometryType.POLYGON, places, offsets), np.array(
-        numbers
-    )
+        for ring in outline["coordinates"]:
+            vertices.fromlist([*chain.from_iterable(ring)])
+            ends.append(len(vertices) // 2)
+        rings.append(len(ends) - 1)
+        numbers.append(number)
+    ragged = np.reshape(vertices, (-1, 2)), (np.array(ends), np.array(rings))
+    return shapely.from_ragged_array(shapely.GeometryType.POLYGON, *ragged), np.array(numbers, int)
 
 
-def write_plan(folder: Path, briefing: Briefing) -> dict[str, pd.DataFrame]:
-    """Write the map and all that applies to it, and return the tables."""
+def write_plan(
+    folder: Path, briefing: Briefing, meantime: Callable[[], object] = str
+) -> dict[str, pd.DataFrame]:
+    """Write the map and all that applies to it, and return the tables.
+
+    ``meantime`` is called while other processes draw and write.
+    """
     plan, study = briefing.plan, briefing.plan.study
     tags = {"STUDY": study.name, "SYNTHETIC": "yes: not a real place" if study.synthetic else "no"}
     tables, waiting = {"class_summary": briefing.summary}, []
@@ -83,6 +85,7 @@ def write_plan(folder: Path, briefing: Briefing) -> dict[str, pd.DataFrame]:
         _write_runout(folder / "reach.tif", plan, tags | {"ANGLE_OF_REACH": f"{plan.angle:g}"})
     if briefing.districts is not None:
         tables["districts"] = briefing.districts
+    meantime()
     (folder / "map.pdf").write_bytes(sheet())
     (folder / "figures").mkdir(exist_ok=True)
     (folder / "figures/plan.png").write_bytes(picture())
@@ -104,10 +107,15 @@ def _write_classes(
     path: Path, units: Units, classes: Layer, names: Sequence[str], crs: CRS, tags: dict[str, str]
 ) -> None:
     for shapes, numbers in class_polygons(units, classes):
-        columns = {"class": numbers.astype(np.int32), "class_name": np.array(names)[numbers - 1]}
-        table = pd.DataFrame(columns | {"km2": shapely.area(shapes) / 1e6})
-        frame = gpd.GeoDataFrame(table, geometry=shapes, crs=crs)
-        frame.to_file(path, layer="classes", append=path.exists(), metadata=tags, use_arrow=True)
+        columns = {
+            "class": numbers.astype(np.int32),
+            "class_name": pa.array(names).take(numbers - 1),
+        }
+        table = pa.table(
+            columns | {"km2": shapely.area(shapes) / 1e6, "geom": shapely.to_wkb(shapes)}
+        )
+        kind = {"geometry_name": "geom", "geometry_type": "Polygon", "crs": crs.to_wkt()}
+        pyogrio.write_arrow(table, path, "classes", append=path.exists(), metadata=tags, **kind)
     classes.path.unlink()
 
 

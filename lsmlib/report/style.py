@@ -11,7 +11,6 @@ from cycler import cycler
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import LightSource
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
@@ -53,6 +52,7 @@ def _settings() -> dict[Any, Any]:
         "agg.path.chunksize": 10_000,
         "hatch.linewidth": 0.4,
         "grid.color": "#e4e4e4",
+        "pdf.compression": 3,
         "savefig.dpi": DPI,
         "savefig.facecolor": "white",
     }
@@ -334,6 +334,5 @@ def hillshade(elevation: NDArray, cell_size: float) -> NDArray:
     if min(elevation.shape) < 2:
         return np.ones(elevation.shape)
     south, east = np.gradient(elevation, cell_size)
-    normals = np.dstack([-east, south, np.ones_like(east)])
-    light = normals @ LightSource(315, 45).direction / np.linalg.norm(normals, axis=2)
+    light = ((east + south) / 2 + 0.5**0.5) / np.sqrt(east**2 + south**2 + 1)
     return np.nan_to_num(np.clip(light * 1.15, 0, 1), nan=1)

@@ -15,8 +15,11 @@ from lsmlib.catalog import study_file
 from lsmlib.core.chapters import CHAPTER_NAMES
 from lsmlib.core.errors import InputError
 from lsmlib.core.folders import default_folder
+from lsmlib.core.grid import Grid
 from lsmlib.core.parallel import has_workers, meanwhile
+from lsmlib.factors.distance import distance_to_segments
 from lsmlib.factors.reach import reach
+from lsmlib.factors.terrain import box_mean
 from lsmlib.maps.trust import nearest_rows
 from lsmlib.report.page import report_html
 from lsmlib.runs.engine import execute_notebook
@@ -58,6 +61,8 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
 
 def _compile_kernels() -> None:
     """On a first run, compile what comes late, while the study's own kernels are compiled."""
+    distance_to_segments(np.zeros((1, 4)), Grid(None, 0, 0, 1, 2, 2))  # type: ignore[arg-type]
+    box_mean(np.zeros((2, 2), np.float32), 1, False)
     for kind in (np.float32, np.float64):
         natural_breaks(np.arange(9000, dtype=kind) ** 2, 3)
     reach(np.zeros((2, 2)), np.zeros((2, 2), bool), 30.0, 14.0)
@@ -89,7 +94,8 @@ def _hide_folders(notebook: nbformat.NotebookNode, files: Iterable[Path]) -> Non
     known = re.compile(rf"(?<![\w+/.])(?:{either})(?:({re.escape(os.sep)})|(?![\w+.-]))")
 
     def hidden(text: str) -> str:
-        return known.sub(lambda found: "" if found[1] else ".", text)
+        has_any = any(folder in text for folder in folders)  # Far quicker to tell, in a picture.
+        return known.sub(lambda found: "" if found[1] else ".", text) if has_any else text
 
     for cell in notebook.cells:
         cell.source = hidden(cell.source)

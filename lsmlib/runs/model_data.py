@@ -112,7 +112,9 @@ def _kinds() -> dict[str, type]:
     ours = [m for m in members if isinstance(m, type) and m.__module__.startswith(_OURS)]
     parts = (import_module(f"sklearn.{part}") for part in _THEIRS)
     theirs = [getattr(part, name) for part in parts for name in part.__all__]
-    kinds = (k for k in (*ours, *theirs, LabelBinarizer) if isinstance(k, type) and not isabstract(k))
+    kinds = (
+        k for k in (*ours, *theirs, LabelBinarizer) if isinstance(k, type) and not isabstract(k)
+    )
     return {_name(kind): kind for kind in kinds if issubclass(kind, BaseEstimator)}
 
 

@@ -193,8 +193,15 @@ class Result:
         plan, study, tables = briefing.plan, briefing.plan.study, {}
         self.metrics["verdict"] = briefing.verdict.record()
         with publishing(folder) as staging:
-            if not plan.given:
-                tables = write_plan(staging, briefing)
+
+            def records() -> None:
+                write(staging)
+                write_json(staging / "provenance.json", provenance(given, study.inputs))
+
+            if plan.given:
+                records()
+            else:
+                tables = write_plan(staging, briefing, records)
             part = briefing.html()
             if self._html:
                 first = briefing.for_the_checker()
@@ -207,9 +214,7 @@ class Result:
             for name, content in self.files.items():
                 (staging / name).parent.mkdir(exist_ok=True)
                 (staging / name).write_bytes(display.made(content))
-            write(staging)
             self.metrics |= {"study": study.name, "synthetic": study.synthetic}
             self.metrics |= study_metrics(study)
             write_json(staging / "metrics.json", self.metrics)
-            write_json(staging / "provenance.json", provenance(given, study.inputs))
             return part, sorted(path.name for path in staging.iterdir())

@@ -285,7 +285,12 @@ def classify(values: ArrayLike, breaks: ArrayLike) -> NDArray:
     if numbers.dtype == np.float32:
         # A raster's 0.7 is 0.69999999 in double precision, and would fall short of a limit of 0.7.
         limits = limits.astype(np.float32)
-    return np.where(np.isnan(numbers), -1, np.searchsorted(limits, numbers, side="right"))
+    if len(limits) > 20:
+        return np.where(np.isnan(numbers), -1, np.searchsorted(limits, numbers, side="right"))
+    codes = -np.isnan(numbers).view(np.int8)
+    for limit in limits:  # So few comparisons are many times as fast as a search.
+        codes += numbers >= limit
+    return codes.astype(int)
 
 
 def _check_classes(classes: int) -> None:

@@ -17,7 +17,7 @@ from lsmlib.core.folders import DATA, cache_folder
 from lsmlib.io.files import hash_file, online
 
 SOURCES = DATA / "sources.tsv"
-_REGISTRY = yaml.safe_load((DATA / "datasets.yml").read_text(encoding="utf-8"))
+_REGISTRY = yaml.load((DATA / "datasets.yml").read_bytes(), yaml.CSafeLoader)
 
 
 @dataclass(frozen=True)

@@ -108,9 +108,9 @@ def sheets(monkeypatch):
     """The title and the notes of each map.pdf, as one text."""
     texts = []
 
-    def write(folder, briefing):
+    def write(folder, briefing, *more):
         texts.append("\n".join([briefing.title, *briefing.notes]))
-        return write_plan(folder, briefing)
+        return write_plan(folder, briefing, *more)
 
     monkeypatch.setattr("lsmlib.runs.result.write_plan", write)
     return texts
