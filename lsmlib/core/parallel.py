@@ -149,7 +149,8 @@ def _on_cores(
         own = [next(items)]  # This process takes the odd one, which would else run last and alone.
     with one_thread(), ExitStack() as stack:
         if prefer == "processes" and _pools:
-            waiting = [meanwhile(_as_task, function, shared, item) for item in items]
+            once = _Pickled(cloudpickle.dumps(shared))
+            waiting = [meanwhile(_as_task, function, once, item) for item in items]
             others: Iterator = (result() for result in waiting)
         else:
             tied = {"initializer": end_with, "initargs": (os.getpid(),)}
@@ -162,6 +163,13 @@ def _on_cores(
             yield from others
         except BrokenExecutor:
             raise InputError(KILLED) from None
+
+
+class _Pickled(bytes):
+    """Arrives in another process as the object that it is the pickle of."""
+
+    def __reduce__(self) -> tuple:
+        return pickle.loads, (bytes(self),)
 
 
 def _as_task(function: Callable, shared: Any, item: Any) -> Any:

@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from lsmlib.core.compiled import compiled
 from lsmlib.kernels.nodes import Nodes, joined
 
+# In a kernel these give NumPy's numbers, as scikit-learn draws them, from a state of each thread.
+_random: Any = np.random
 trailing_zeros: Any = bit_tricks.trailing_zeros
 _MOST, _INFINITE = 2**31 - 1, 0x7FF << 52
 # Values that are nearer than this are not parted.
@@ -218,14 +220,13 @@ def _split(
 def _grow(table: tuple, shifts: NDArray, rules: tuple, seed: int, gains: NDArray) -> tuple:
     """Grow one tree, left side first, and add each split's fall in impurity to ``gains``."""
     (ranks, values, _), (most_depth, leaf, extra, _) = table, rules
-    # Numba's generator gives NumPy's numbers, and each thread has its own.
     tallies = np.zeros(len(shifts), np.int64)
-    np.random.seed(seed)
+    _random.seed(seed)
     for turn in range(len(shifts)):
-        row = turn if extra else np.random.randint(0, len(shifts))
+        row = turn if extra else _random.randint(0, len(shifts))
         tallies[row] = tallies[row] + (1 << shifts[row]) | 1 << 2 * _BITS
-    np.random.seed(seed)
-    state = np.random.randint(0, _MOST)
+    _random.seed(seed)
+    state = _random.randint(0, _MOST)
     rows = np.flatnonzero(tallies).astype(np.uint32)
     own, words = tallies[rows], np.zeros(len(tallies) // 64 + 1, np.uint64)
     room = np.zeros(len(tallies), np.int64), words, np.zeros(len(words) // 64 + 1, np.uint64)

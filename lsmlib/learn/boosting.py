@@ -51,7 +51,7 @@ class BoostedTrees(Classifier):
         self.seed = seed
 
     def _trained(self, table: Any) -> Any:
-        from xgboost import train
+        from xgboost import Booster
 
         settings = {
             "objective": "binary:logistic",
@@ -62,11 +62,15 @@ class BoostedTrees(Classifier):
             "seed": self.seed,
             "nthread": 1,
         }
-        return train(settings, table, self.trees)
+        booster = Booster(settings, [table])
+        for turn in range(self.trees):
+            booster.update(table, turn)
+        return booster
 
     def _fit(self, X: Any, y: NDArray) -> None:
         values = np.asarray(X, np.float32)
-        self.booster_ = booster = self._trained(_table(values, y))
+        self.__dict__.pop("booster_", None)
+        booster = self._trained(_table(values, y))
         self.saved_ = np.frombuffer(booster.save_raw("json"), np.uint8)
         self.kernel_ = FastForest(of_xgboost(self.saved_.tobytes()), values.shape[1])
         first = booster.inplace_predict(values[:1], predict_type="margin")

@@ -1,5 +1,6 @@
 """Cutting factors into classes, and the models that sum a weight for each class."""
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -77,7 +78,7 @@ class Classes(Transformer):
             flat = len(labels) - 1
             # With compass sectors, the class past the last break is north again.
             codes = np.where(np.isnan(values), flat, np.where(codes == flat, 0, codes))
-        return pd.Categorical.from_codes(codes, labels, validate=False)
+        return pd.Categorical.from_codes(codes, dtype=_kind(tuple(labels)), validate=False)
 
     def limits(self) -> pd.Series:
         """Return each cut factor's classes as one line of text."""
@@ -105,6 +106,9 @@ class Classes(Transformer):
         unit = factor.unit if factor.unit in ("", "°") else unit
         labels = [label + unit for label in class_labels(breaks)] if len(breaks) else ["all"]
         return breaks, labels + ["flat"] * circular
+
+
+_kind = lru_cache(1024)(lambda labels: pd.CategoricalDtype(list(labels)))
 
 
 def class_labels(breaks: Any) -> list[str]:

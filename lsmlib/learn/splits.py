@@ -141,7 +141,7 @@ def make_folds(
             fold = (_shuffled_shares(groups_of(X), y, random) * folds).astype(int)
         pairs += [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
     distinct = {test.tobytes(): (train, test) for train, test in pairs}.values()
-    usable = [pair for pair in distinct if all(len(np.unique(y[rows])) == 2 for rows in pair)]
+    usable = [pair for pair in distinct if all(len(pd.unique(y[rows])) == 2 for rows in pair)]
     if not usable:
         raise InputError(
             f"The samples cannot be cut into {scheme} folds that hold both landslides and other "
@@ -189,5 +189,8 @@ def spatial_blocks(X: pd.DataFrame, y: NDArray, count: int, random: np.random.Ge
 def _shuffled_shares(units: NDArray, strata: NDArray, random: np.random.Generator) -> NDArray:
     """Give each unit a place in (0, 1), evenly spaced within its stratum, in random order."""
     _, first, member = np.unique(units, return_index=True, return_inverse=True)
-    draws = pd.Series(random.random(len(first))).groupby(strata[first])
-    return ((draws.rank() - 0.5) / draws.transform("size")).to_numpy()[member]
+    shares, strata = random.random(len(first)), strata[first]
+    for stratum in pd.unique(strata):
+        own = np.flatnonzero(strata == stratum)
+        shares[own[shares[own].argsort()]] = (np.arange(len(own)) + 0.5) / len(own)
+    return shares[member]

@@ -88,11 +88,13 @@ def held_out_classes(classes: ClassMap, spatial: Validation, name: str) -> NDArr
     # Rows that tie draw lots, or a class would get all of them or none.
     found, lots = np.empty(len(index), int), np.random.default_rng(0).random(len(index))
     order = np.argsort(index)
+    rising, places = index[order], order.argsort()
+    ends = np.array([rising.searchsorted(rising, side)[places] for side in ("left", "right")])
     for zone in np.unique(zones):
         own = zones == zone
         counted = weights * own if weights[own].any() else weights
         below = np.r_[0, counted[order].cumsum()] / counted.sum()
-        first, past = (below[index[order].searchsorted(index[own], s)] for s in ("left", "right"))
+        first, past = below[ends[:, own]]
         ranks = first + lots[own] * (past - first)
         limits = np.cumsum(grounds[zone])[:-1] / max(grounds[zone].sum(), 1)
         # An empty class at either end can catch nothing.

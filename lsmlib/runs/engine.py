@@ -1,52 +1,41 @@
-"""A papermill engine for our own chapters: in this process, which has the libraries loaded."""
+"""Our own chapters' notebooks, executed in this process, which has the libraries loaded."""
 
 import atexit
 import io
-import logging
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-import papermill
+import nbformat
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from nbformat import NotebookNode
-from nbformat.v4 import new_output
-from papermill.engines import Engine, papermill_engines
+from nbformat.v4 import new_code_cell, new_output
 from traitlets.config import Config
 
 from lsmlib.core.command import progress
-from lsmlib.runs.parameters import for_papermill
+from lsmlib.runs.parameters import parameter_cell
 
 
 def execute_notebook(path: Path, parameters: dict[str, Any]) -> NotebookNode:
     """Return the executed notebook. What a cell raises is raised here."""
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    papermill_engines.register("lsmlib", _InProcess)
-    options = {"engine_name": "lsmlib", "kernel_name": "python3", "progress_bar": False}
-    return papermill.execute_notebook(for_papermill(path), None, parameters, **options)
-
-
-class _InProcess(Engine):
-    @classmethod
-    def execute_managed_notebook(cls, manager: Any, *_: Any, **__: Any) -> None:
-        cells = [cell for cell in manager.nb.cells if cell.cell_type == "code"]
-        with _shell() as shell:
-            for count, cell in enumerate(progress(cells, "step", len(cells)), 1):
-                manager.cell_start(cell)
-                cell.execution_count, shell.outputs = count, cell.outputs
-                with (
-                    redirect_stdout(_Stream(cell, "stdout")),
-                    redirect_stderr(_Stream(cell, "stderr")),
-                ):
-                    shell.run_cell(cell.source, store_history=True).raise_error()
-                manager.cell_complete(cell)
-        # A figure that was drawn meanwhile stands as the function that waits for it.
-        for data in (output.get("data", {}) for cell in cells for output in cell.outputs):
-            data.update({kind: value() for kind, value in data.items() if callable(value)})
+    notebook = nbformat.read(path, 4)
+    tagged = ("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells)
+    given = new_code_cell(parameter_cell(parameters), metadata={"tags": ["injected-parameters"]})
+    notebook.cells.insert(list(tagged).index(True) + 1, given)
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    with _shell() as shell:
+        for count, cell in enumerate(progress(cells, "step", len(cells)), 1):
+            cell.execution_count, shell.outputs = count, cell.outputs
+            with redirect_stdout(_Stream(cell, "stdout")), redirect_stderr(_Stream(cell, "stderr")):
+                shell.run_cell(cell.source, store_history=True).raise_error()
+    # A figure that was drawn meanwhile stands as the function that waits for it.
+    for data in (output.get("data", {}) for cell in cells for output in cell.outputs):
+        data.update({kind: value() for kind, value in data.items() if callable(value)})
+    return notebook
 
 
 class _Stream(io.TextIOBase):

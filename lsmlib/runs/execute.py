@@ -9,7 +9,6 @@ from typing import Any
 
 import nbformat
 import numpy as np
-from papermill.translators import translate_parameters
 
 from lsmlib.catalog import study_file
 from lsmlib.core.chapters import CHAPTER_NAMES
@@ -23,8 +22,7 @@ from lsmlib.factors.terrain import box_mean
 from lsmlib.maps.trust import nearest_rows
 from lsmlib.report.page import report_html
 from lsmlib.runs.engine import execute_notebook
-from lsmlib.runs.kernel import execute_in_kernel
-from lsmlib.runs.parameters import check_parameters, notebook_calls, notebook_of
+from lsmlib.runs.parameters import check_parameters, notebook_calls, notebook_of, parameter_cell
 from lsmlib.runs.publish import check_folder, publishing, shown_names
 from lsmlib.runs.result import without_folders
 from lsmlib.statistics.breaks import natural_breaks
@@ -39,7 +37,9 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
     if has_workers():
         meanwhile(_compile_kernels)
     study = check_study(study_file(settings.study_name, settings.size, settings.seed)).study
-    execute = execute_notebook if chapter in CHAPTER_NAMES else execute_in_kernel
+    execute = execute_notebook
+    if chapter not in CHAPTER_NAMES:
+        from lsmlib.runs.kernel import execute_in_kernel as execute
     chapter, name = chapter if chapter in CHAPTER_NAMES else source.stem, study.name
     folder = Path(settings.output_dir or default_folder(chapter, name)).expanduser()
     command = next(iter(notebook_calls(source, "Run", 0)), "")
@@ -80,10 +80,11 @@ def _show_parameters(
 ) -> None:
     """Make the report rerun from the study's folder, and not over its own results."""
     shown = without_folders({n: value for n, value in parameters.items() if n != "output_dir"})
+    notebook.metadata.setdefault("papermill", {})
     notebook.metadata.papermill |= {"parameters": shown, "input_path": source.name}
     for cell in notebook.cells:
         if "injected-parameters" in cell.metadata.get("tags", []):
-            cell.source = translate_parameters("python", "python", shown)
+            cell.source = parameter_cell(shown)
 
 
 def _hide_folders(notebook: nbformat.NotebookNode, files: Iterable[Path]) -> None:

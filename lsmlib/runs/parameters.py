@@ -132,6 +132,16 @@ def declared_parameters(chapter: str) -> dict[str, dict[str, str]]:
     return inspect_notebook(for_papermill(notebook_of(chapter)))
 
 
+def parameter_cell(values: Mapping[str, Any]) -> str:
+    """Return the cell that sets parameters, as papermill writes it. A date becomes text.
+
+    >>> parameter_cell({"study": "a.yml", "shares": (0.7, 0.3), "limit": float("inf")}).splitlines()
+    ['# Parameters', "study = 'a.yml'", 'shares = [0.7, 0.3]', 'limit = 1e309']
+    """
+    plain = json.loads(json.dumps(values, default=str))
+    return _INJECTED + "".join(f"{n} = {ast.unparse(ast.Constant(v))}\n" for n, v in plain.items())
+
+
 def notebook_calls(notebook: Path, name: str, place: int) -> list[str]:
     """Return each text that a notebook gives, as the argument at ``place``, to ``name``."""
     found = []
@@ -155,6 +165,9 @@ def settings_of(chapter: str, values: Mapping[str, Any]) -> Settings:
 
 def check_parameters(chapter: str, given: Mapping[str, Any]) -> Settings:
     """Return the settings of a run of a notebook, or raise every bad name and value."""
+    if chapter in CHAPTER_NAMES:
+        _refuse_unknown(list(given), list(chapter_class(chapter).parameters()))
+        return settings_of(chapter, given)
     declared, defaults = declared_parameters(chapter), {}
     _refuse_unknown(list(given), list(declared))
     for name, parameter in declared.items():

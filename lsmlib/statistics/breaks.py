@@ -1,5 +1,6 @@
 """Class limits: natural breaks, quantiles and equal intervals."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -151,7 +152,7 @@ def _add_class(
     return best, origins
 
 
-MOST_CLASSES = 255
+MOST_CLASSES, _MOST_KEPT = 255, 500_000
 
 
 def natural_breaks(values: ArrayLike, classes: int) -> NDArray:
@@ -178,8 +179,20 @@ def natural_breaks(values: ArrayLike, classes: int) -> NDArray:
     """
     _check_classes(classes)
     numbers = np.asarray(values)
-    ordered = np.array(numbers, np.float32 if numbers.dtype == np.float32 else float).ravel("K")
-    ordered.sort()
+    numbers = numbers.astype(np.float32 if numbers.dtype == np.float32 else float, copy=False)
+    if numbers.nbytes > _MOST_KEPT:
+        return _natural(numbers, classes)
+    return _kept(numbers.tobytes(), numbers.dtype, classes).copy()
+
+
+@lru_cache(64)
+def _kept(content: bytes, kind: np.dtype, classes: int) -> NDArray:
+    """Remember the breaks of samples, since a pipeline's steps cut the same rows one by one."""
+    return _natural(np.frombuffer(content, kind), classes)
+
+
+def _natural(numbers: NDArray, classes: int) -> NDArray:
+    ordered = np.sort(numbers.ravel("K"))
     largest = np.finfo(ordered.dtype).max
     finite = ordered[ordered.searchsorted(-largest) : ordered.searchsorted(largest, side="right")]
     return finite[best_cuts(finite, classes)].astype(float) if finite.size else np.empty(0)
