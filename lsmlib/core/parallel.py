@@ -51,10 +51,12 @@ def run_tasks(
 
 
 def on_idle_cores(function: Callable[[Any, Any], Any], shared: Any, items: list) -> list:
-    """Return ``function(shared, item)`` for each item: on threads, unless this is itself a task."""
+    """Return ``function(shared, item)`` for each item: side by side, unless in a task."""
     if getattr(_held, "is_task", False) or len(items) < 2:
         return [function(shared, item) for item in items]
-    return list(_on_cores(function, shared, items, len(items), "threads"))
+    return list(
+        _on_cores(function, shared, items, len(items), "processes" if _pools else "threads")
+    )
 
 
 @contextmanager

@@ -61,8 +61,9 @@ def joined(trees: Sequence[tuple[NDArray, ...]]) -> Nodes:
     starts = np.cumsum([0, *sizes])
     column, threshold, left, right, value = map(np.concatenate, zip(*trees, strict=True))
     # The float32 limits that part float32 values just as the given ones do.
-    nearest = threshold.astype(np.float32)
-    limits = np.where(nearest > threshold, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+    limits = threshold.astype(np.float32)
+    over = np.flatnonzero(limits > threshold)
+    limits[over] = np.nextafter(limits[over], np.float32(-np.inf))
     children = ((side + starts[:-1].repeat(sizes)).astype(np.int32) for side in (left, right))
     column = np.where(left > 0, column, -1).astype(np.int32)
     return Nodes(starts, column, limits, next(children), next(children), value.astype(float))

@@ -1,6 +1,6 @@
 """Where a map can be trusted: its uncertainty, its area of applicability, and disagreement."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -96,7 +96,7 @@ def uncertainty_maps(
         Both surfaces, by those names.
     """
     shares = np.cumsum(np.bincount(classes.at(area), minlength=len(classes.names) + 1)[1:-1])
-    limits = [np.quantile(susceptibility(each, area.X), shares / len(area)) for each in refits]
+    limits = [np.quantile(index, shares / len(area)) for index in _on_rows(refits, area)]
     surface = classes.surface
     if surface.model is model:  # Its index is on disk already, and is read like a factor.
         layers: dict[str, Any] = {**surface.study.layers, _OWN: surface.layer}
@@ -132,8 +132,13 @@ def disagreement_map(
     Surface
         From 0, where all agree, to 100.
     """
-    ranked = [(model, np.sort(susceptibility(model, area.X))) for model in models.values()]
+    ranked = list(zip(models.values(), map(np.sort, _on_rows(models.values(), area)), strict=True))
     return compute_surfaces(_range, ranked, study, scheduler)["disagreement"]
+
+
+def _on_rows(models: Collection[Any], rows: Samples) -> list[NDArray]:
+    how: dict[str, Any] = {"total": len(models), "label": "models", "prefer": "threads"}
+    return list(run_tasks(lambda X, model: susceptibility(model, X), rows.X, models, **how))
 
 
 def extrapolation_map(study: Study) -> Surface | None:
@@ -252,7 +257,7 @@ def _spread(shared: tuple, table: pd.DataFrame) -> dict[str, NDArray]:
     index = table.pop(_OWN).to_numpy() if model is None else susceptibility(model, table)
     own = np.searchsorted(breaks, index.astype(np.float32), "right")
     indices = [susceptibility(each, table) for each in refits]
-    same = [np.searchsorted(b, i, "right") == own for b, i in zip(limits, indices, strict=True)]
+    same = [(i >= b[:, None]).sum(0, np.uint8) == own for b, i in zip(limits, indices, strict=True)]
     spread = np.std(indices, axis=0, ddof=1, dtype=float).round(9)
     return {"uncertainty": spread, "stability": np.mean(same, axis=0)}
 

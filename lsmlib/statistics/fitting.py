@@ -25,6 +25,8 @@ def fit_clusters(points: NDArray, count: int, seed: int, **options: Any) -> KMea
 
 # Beyond this, the penalty is lost in rounding.
 _LARGEST = 1e30
+# So many rows at a time stay in the processor's cache.
+_ROWS = 512
 
 
 def fit_logistic(
@@ -39,7 +41,7 @@ def fit_logistic(
         raise InputError(f"C is {C}, and must be above 0.")
     design, shares = np.ones((X.shape[1] + 1, len(y))), np.full(len(y), min(C, _LARGEST)) * weights
     design[:-1], shares, total = X.T, shares / shares.sum(), shares.sum()
-    ridge, scaled = np.r_[np.full(X.shape[1], 1 / total), 0], np.empty_like(design)
+    ridge = np.r_[np.full(X.shape[1], 1 / total), 0]
 
     def at(terms: NDArray) -> tuple[float, NDArray, NDArray]:
         chance = expit(odds := terms @ design)
@@ -48,11 +50,11 @@ def fit_logistic(
 
     loss, slope, chance = at(terms := np.zeros(len(design)))
     for _ in range(100):
-        np.multiply(design, np.sqrt(shares * chance * (1 - chance)), out=scaled)
-        hessian = scaled @ scaled.T
+        roots, starts = np.sqrt(shares * chance * (1 - chance)), range(0, len(y), _ROWS)
+        parts = (design[:, k : k + _ROWS] * roots[k : k + _ROWS] for k in starts)
+        hessian: NDArray = sum((part @ part.T for part in parts), np.diag(ridge))
         # Without a penalty, columns that follow from others would leave it singular.
-        hessian += np.diag(ridge + 1e-13 * hessian.diagonal())
-        step = -np.linalg.solve(hessian, slope)
+        step = -np.linalg.solve(hessian + np.diag(1e-13 * hessian.diagonal()), slope)
         fall = -slope @ step
         for length in 0.5 ** np.arange(21):
             if (found := at(terms + length * step))[0] <= loss * (1 + 1e-14) - length * fall / 2048:
