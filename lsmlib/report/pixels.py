@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.transforms import Bbox
 from numpy.typing import NDArray
+from PIL import Image
 
 
 def drawn(figure: Figure, dpi: float) -> NDArray:
@@ -56,7 +57,7 @@ def png(pixels: NDArray, dpi: float) -> bytes:
 def show_cells(axes: Axes, colours: NDArray, bounds: tuple[float, ...]) -> None:
     """Draw rows of RGB bytes, from the north, between west, south, east and north."""
     (west, south, east, north), image = bounds, _Cells(axes, interpolation="none", origin="upper")
-    image.set_data(np.dstack([colours, np.full(colours.shape[:2], 255, np.uint8)]))
+    image.set_data(colours)
     image.set_clip_path(axes.patch)
     image.set_extent((west, east, south, north))
     axes.add_image(image)
@@ -71,7 +72,8 @@ class _Cells(AxesImage):
         seen = Bbox.intersection(whole, self.get_clip_box() or whole)
         if unsampled or magnification != 1 or seen is None or min(*seen.size, *whole.size) < 1:
             return super().make_image(renderer, magnification, unsampled)
-        cells = np.ascontiguousarray(self.get_array()).view(np.uint32)[::-1, :, 0]
+        opaque = Image.fromarray(np.asarray(self.get_array())).convert("RGBA")
+        cells = np.asarray(opaque).view(np.uint32)[::-1, :, 0]
         corner, ends = seen.get_points().round().astype(int)
         for axis, k in ((1, 0), (0, 1)):
             shares = (np.arange(corner[k], ends[k]) + 0.5 - whole.p0[k]) / whole.size[k]

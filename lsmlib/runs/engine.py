@@ -23,9 +23,9 @@ from lsmlib.runs.parameters import parameter_cell
 def execute_notebook(path: Path, parameters: dict[str, Any]) -> NotebookNode:
     """Return the executed notebook. What a cell raises is raised here."""
     notebook = nbformat.read(path, 4)
-    tagged = ("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells)
+    tagged = ["parameters" in cell.metadata.get("tags", []) for cell in notebook.cells]
     given = new_code_cell(parameter_cell(parameters), metadata={"tags": ["injected-parameters"]})
-    notebook.cells.insert(list(tagged).index(True) + 1, given)
+    notebook.cells.insert(tagged.index(True) + 1 if any(tagged) else 0, given)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     with _shell() as shell:
         for count, cell in enumerate(progress(cells, "step", len(cells)), 1):

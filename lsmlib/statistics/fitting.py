@@ -9,7 +9,6 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
 from lsmlib.core.errors import InputError
-from lsmlib.kernels.arrays import distinct_rows
 
 
 def fit_clusters(points: NDArray, count: int, seed: int, **options: Any) -> KMeans:
@@ -18,7 +17,7 @@ def fit_clusters(points: NDArray, count: int, seed: int, **options: Any) -> KMea
     On a grid, or among classes, a point often lies exactly as far from two centres, and rounding
     would settle it. A seeded nudge of a millionth of the spread settles it first.
     """
-    count = min(count, len(distinct_rows(points)[0]))
+    count = min(count, len(np.unique(points, axis=0)))
     nudge = np.random.default_rng(seed).uniform(-1e-6, 1e-6, points.shape) * points.std(axis=0)
     return KMeans(count, random_state=seed, **options).fit(points + nudge)
 

@@ -4,12 +4,14 @@ import pytest
 from scipy.optimize import minimize
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
 import lsmlib as lsm
 from lsmlib.kernels.nodes import of_scikit_learn, votes
 from lsmlib.learn.networks import learning_rates
+from lsmlib.statistics.fitting import fit_logistic
 from lsmlib.twins.recipe import recipe
 
 CURVED = [
@@ -123,3 +125,22 @@ def test_logistic_regression_minimises_its_penalised_loss_without_a_warning(C):
         return np.logaddexp(0, (1 - 2 * y) * (X @ b[1:] + b[0])).sum() + b[1:] @ b[1:] / (2 * C)
 
     assert model.regression_.coef_[0] == pytest.approx(minimize(loss, np.zeros(3)).x[1:], abs=1e-3)
+
+
+@pytest.mark.parametrize("penalty", [0.01, 1, 1e4])
+def test_our_newton_steps_end_where_scikit_learns_do(penalty):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1500, 6)) * [1, 1, 5, 0.1, 300, 1]
+    X[:, 5] = X[:, 0] > 0
+    y = (random.logistic(size=len(X)) < X[:, 0] + X[:, 2] / 3 - 2).astype(int)
+    weights = random.uniform(0.5, 2, len(y))
+    theirs = LogisticRegression(solver="newton-cholesky").fit(X, y, penalty * weights)
+    ours = fit_logistic(X, y, penalty, weights)
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-7)
+
+
+def test_a_logistic_fit_bears_repeated_and_constant_columns_and_a_clean_parting():
+    x = np.linspace(-1, 1, 200)
+    X = np.c_[x, x, np.ones(200), np.zeros(200)]
+    index = fit_logistic(X, (x > 0).astype(int), np.inf).decision_function(X)
+    assert np.isfinite(index).all() and ((index > 0) == (x > 0)).all()
