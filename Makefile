@@ -16,6 +16,7 @@ test: $(WITH)-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python -m compileall -q lsmlib
 	$(BIN)/python tests/small_notebooks.py _build/small
 	$(BIN)/pytest -n 2 --dist loadscope -m "not matrix and not site and not live" --nbval --nbval-current-env \
 		_build/small chapters/*/audit.ipynb tests lsmlib

@@ -19,6 +19,10 @@ from lsmlib.core.parallel import has_workers, meanwhile
 from lsmlib.factors.distance import distance_to_segments
 from lsmlib.factors.reach import reach
 from lsmlib.factors.terrain import box_mean
+from lsmlib.kernels.forest import FEW_ROWS
+from lsmlib.learn.linear import Additive
+from lsmlib.learn.svm import SupportVectors
+from lsmlib.learn.trees import Forest
 from lsmlib.maps.trust import nearest_rows
 from lsmlib.report.page import report_html
 from lsmlib.runs.engine import execute_notebook
@@ -36,6 +40,8 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
     settings, source = check_parameters(chapter, parameters), notebook_of(chapter)
     if has_workers():
         meanwhile(_compile_kernels)
+        if chapter == "compare":
+            meanwhile(_compile_models)
     study = check_study(study_file(settings.study_name, settings.size, settings.seed)).study
     execute = execute_notebook
     if chapter not in CHAPTER_NAMES:
@@ -67,6 +73,13 @@ def _compile_kernels() -> None:
         natural_breaks(np.arange(9000, dtype=kind) ** 2, 3)
     reach(np.zeros((2, 2)), np.zeros((2, 2), bool), 30.0, 14.0)
     nearest_rows(np.eye(20, dtype=np.float32))
+
+
+def _compile_models() -> None:
+    """Compile every model's kernels once. Each process of the first folds would else do so."""
+    X = np.linspace(0, 1, 2 * FEW_ROWS, dtype=np.float32).reshape(-1, 2)
+    for model in (SupportVectors(), Forest(1), Additive()):
+        model.fit(X[::200], X[::200, 0] > 0.5).index(X)
 
 
 def _drop_progress_bars(notebook: nbformat.NotebookNode) -> None:
