@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
 from importlib import import_module
 from typing import Any, Literal, TypeVar
 
@@ -96,7 +97,7 @@ def meanwhile(function: Callable[..., T], *arguments: Any) -> Callable[[], T]:
         result = function(*arguments)
         return lambda: result
     future = _pools[0].submit(_call, cloudpickle.dumps((function, arguments)))
-    return lambda: pickle.loads(future.result())
+    return cache(lambda: pickle.loads(future.result()))
 
 
 def has_workers() -> bool:

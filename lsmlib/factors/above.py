@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
+from lsmlib.kernels.arrays import read_only
 
 # In metres: how far slopes are sought, the distance at which one counts half, and the least step.
 FARTHEST, HALVING, STEP = 800.0, 100.0, 25.0
@@ -43,9 +44,7 @@ def ground_above(
     # Rounded, so that the processor's last digit of a cosine cannot choose the cell.
     offsets = np.rint((ways[:, None] * metres[:, None] / cell_size).round(6)).astype(np.int64)
     rises = math.tan(math.radians(angle)) * metres
-    given = (np.asarray(heights, np.float32).view(), classes.view())
-    for each in given:
-        each.flags.writeable = False
+    given = read_only(np.asarray(heights, np.float32)), read_only(classes)
     shares /= shares.sum() * _RAYS_OF_A_SLOPE
     return _look_up(*given, weights, np.asarray(cells), ways, offsets, rises, shares, first_high)
 

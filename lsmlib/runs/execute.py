@@ -8,28 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import numpy as np
 
 from lsmlib.catalog import study_file
 from lsmlib.core.chapters import CHAPTER_NAMES
 from lsmlib.core.errors import InputError
 from lsmlib.core.folders import default_folder
-from lsmlib.core.grid import Grid
-from lsmlib.core.parallel import has_workers, meanwhile
-from lsmlib.factors.distance import distance_to_segments
-from lsmlib.factors.reach import reach
-from lsmlib.factors.terrain import box_mean
-from lsmlib.kernels.forest import FEW_ROWS
-from lsmlib.learn.linear import Additive
-from lsmlib.learn.svm import SupportVectors
-from lsmlib.learn.trees import Forest
-from lsmlib.maps.trust import nearest_rows
 from lsmlib.report.page import report_html
 from lsmlib.runs.engine import execute_notebook
+from lsmlib.runs.first_run import compile_ahead
 from lsmlib.runs.parameters import check_parameters, notebook_calls, notebook_of, parameter_cell
 from lsmlib.runs.publish import check_folder, publishing, shown_names
 from lsmlib.runs.result import without_folders
-from lsmlib.statistics.breaks import natural_breaks
 from lsmlib.studies.check import check_study
 
 _WARNINGS_FOLDER = re.compile(r"^.*[\\/](?=[^\\/]+:\d+: \w*Warning: )", re.MULTILINE)
@@ -38,10 +27,7 @@ _WARNINGS_FOLDER = re.compile(r"^.*[\\/](?=[^\\/]+:\d+: \w*Warning: )", re.MULTI
 def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, dict[str, Any]]:
     """Check the parameters and the study, run the notebook, and return the folder and metrics."""
     settings, source = check_parameters(chapter, parameters), notebook_of(chapter)
-    if has_workers():
-        meanwhile(_compile_kernels)
-        if chapter == "compare":
-            meanwhile(_compile_models)
+    compile_ahead(every_model=chapter == "compare")
     study = check_study(study_file(settings.study_name, settings.size, settings.seed)).study
     execute = execute_notebook
     if chapter not in CHAPTER_NAMES:
@@ -63,23 +49,6 @@ def execute_chapter(chapter: str, parameters: Mapping[str, Any]) -> tuple[Path, 
             report_html(notebook, f"Landslide susceptibility: {name}"), "utf-8"
         )
     return folder, json.loads((folder / "metrics.json").read_bytes())
-
-
-def _compile_kernels() -> None:
-    """On a first run, compile what comes late, while the study's own kernels are compiled."""
-    distance_to_segments(np.zeros((1, 4)), Grid(None, 0, 0, 1, 2, 2))  # type: ignore[arg-type]
-    box_mean(np.zeros((2, 2), np.float32), 1, False)
-    for kind in (np.float32, np.float64):
-        natural_breaks(np.arange(9000, dtype=kind) ** 2, 3)
-    reach(np.zeros((2, 2)), np.zeros((2, 2), bool), 30.0, 14.0)
-    nearest_rows(np.eye(20, dtype=np.float32))
-
-
-def _compile_models() -> None:
-    """Compile every model's kernels once. Each process of the first folds would else do so."""
-    X = np.linspace(0, 1, 2 * FEW_ROWS, dtype=np.float32).reshape(-1, 2)
-    for model in (SupportVectors(), Forest(1), Additive()):
-        model.fit(X[::200], X[::200, 0] > 0.5).index(X)
 
 
 def _drop_progress_bars(notebook: nbformat.NotebookNode) -> None:
