@@ -246,7 +246,7 @@ def _value(name: str, text: str) -> Any:
     import yaml
 
     if name in TEXT_PARAMETERS:
-        return text
+        return None if text in ("", "None") else text
     with suppress(ValueError):  # YAML takes 1e-3 for text.
         return json.loads(text)
     try:

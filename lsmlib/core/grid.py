@@ -96,6 +96,12 @@ class Grid:
             yield slice(start, min(start + rows, self.height))
 
 
+def unmasked(values: ArrayLike) -> NDArray:
+    """Return a plain array, with NaN where a masked one, as rasterio reads it, has no data."""
+    data = np.asarray(values)
+    return np.where(np.ma.getmask(values), np.nan, data) if np.ma.is_masked(values) else data
+
+
 class OnDisk:
     """One value a cell: rows by columns for a grid, flat for a table.
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
+from lsmlib.core.grid import unmasked
 
 MIN_GRADIENT = 0.001
 # A cell drains to one of its eight neighbours, in reading order, or is in one of these states.
@@ -142,7 +143,7 @@ def _steps(width: int) -> NDArray:
 def _drain(elevation: NDArray) -> tuple[NDArray, NDArray]:
     """Return filled heights and flow directions, both with a border of no data."""
     heights = np.full((len(elevation) + 2, elevation.shape[1] + 2), np.nan, np.float32)
-    heights[1:-1, 1:-1] = elevation
+    heights[1:-1, 1:-1] = unmasked(elevation)
     directions = np.where(np.isnan(heights), np.uint8(BLANK), np.uint8(_UNSEEN))
     steps = _steps(heights.shape[1])
     _flood(heights.ravel(), directions.ravel(), steps)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lsmlib.core.errors import InputError
+from lsmlib.core.grid import unmasked
 from lsmlib.factors.terrain import box_mean, radius_in_cells
 
 _DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
@@ -29,7 +30,7 @@ def hails(equivalents: ArrayLike, cell_size: float, radius: float = 500) -> NDAr
     >>> hails([[1, 0.2, 0]], 100, 100).round().tolist()
     [[60.0, 40.0, 10.0]]
     """
-    values = np.asarray(equivalents, np.float32)
+    values = np.asarray(unmasked(equivalents), np.float32)
     if values.ndim != 2 or ((values < 0) | (values > 1)).any():
         raise InputError("The equivalents must be a raster of shares from 0 to 1.")
     return 100 * box_mean(values, radius_in_cells(radius, cell_size), True)
@@ -88,7 +89,7 @@ def moisture_index(temperature: ArrayLike, rain: ArrayLike) -> NDArray:
 
 
 def _months(*arrays: ArrayLike) -> list[NDArray]:
-    found = [np.atleast_1d(np.asarray(values, float)) for values in arrays]
+    found = [np.atleast_1d(np.asarray(unmasked(values), float)) for values in arrays]
     if any(len(values) != 12 for values in found):
         raise InputError("Give twelve months of temperature and of rain, along the first axis.")
     return list(np.broadcast_arrays(*(np.moveaxis(values, 0, -1) for values in found)))

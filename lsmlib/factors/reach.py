@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
 from lsmlib.core.errors import InputError
-from lsmlib.core.grid import Grid, Layer
+from lsmlib.core.grid import Grid, Layer, unmasked
 from lsmlib.kernels.arrays import read_only
 
 # Corominas's line for all landslides, log(H/L) = −0.047 − 0.085 log V, gives 22° at 10,000 m³.
@@ -47,7 +47,7 @@ def reach(elevation: NDArray, sources: NDArray, cell_size: float, angle: float) 
     >>> reach(heights, heights == 20, 10, 25).astype(int).tolist()
     [[1, 1, 1, 1, 1, 0, 0]]
     """
-    heights = read_only(np.asarray(elevation, np.float32))
+    heights = read_only(np.asarray(unmasked(elevation), np.float32))
     if heights.ndim != 2 or np.shape(sources) != heights.shape or not 0 < angle < 90:
         raise InputError("Give two grids of one shape, and an angle between 0 and 90 degrees.")
     waiting = np.array(sources, bool, order="C")

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
+from lsmlib.core.grid import unmasked
 from lsmlib.factors import terrain
 from lsmlib.factors.hydrology import OUTLET, drainage
 
@@ -219,6 +220,7 @@ def slope_units(
     """
     least = (min_area or smallest_area(cell_size)) / cell_size**2
     steady = _ONE * (1 - circular_variance)
+    elevation = unmasked(elevation)
     wanted = ~np.isnan(elevation) if inside is None else inside & ~np.isnan(elevation)
     regions = np.pad(wanted.astype(np.int32) - 1, 1, constant_values=-1)
     shape, width, regions = regions.shape, regions.shape[1], regions.ravel()

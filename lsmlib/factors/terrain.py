@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
+from lsmlib.core.grid import unmasked
 
 # The series of arctan(t) / t in t², highest power first. For |t| ≤ tan 22.5° it errs by 2e-8.
 _ARCTAN = tuple(np.float32((-1) ** k / (2 * k + 1) * 180 / np.pi) for k in range(7, -1, -1))
@@ -232,7 +233,7 @@ def ruggedness(elevation: NDArray, cell_size: float = 1) -> NDArray:
     cell_size
         Not used. The index grows with it, so compare only on one grid.
     """
-    return _root_of_squared_rises(np.ascontiguousarray(elevation, np.float32))
+    return _root_of_squared_rises(np.ascontiguousarray(unmasked(elevation), np.float32))
 
 
 @compiled()
@@ -259,7 +260,7 @@ def curvature(elevation: NDArray, cell_size: float, radius: float | None = None)
     radius
         The surface is first smoothed over so many metres.
     """
-    heights = np.ascontiguousarray(elevation, np.float32)
+    heights = np.ascontiguousarray(unmasked(elevation), np.float32)
     result = np.empty_like(heights)
     fill_laplacian(heights, np.float32(-100 / cell_size**2), result)
     return _smooth(result, radius_in_cells(radius, cell_size)) if radius else result
@@ -319,7 +320,10 @@ def relief(elevation: NDArray, cell_size: float, radius: float | None = None) ->
     """
     from scipy.ndimage import maximum_filter
 
-    heights, size = np.asarray(elevation, np.float32), 2 * radius_in_cells(radius, cell_size) + 1
+    heights, size = (
+        np.asarray(unmasked(elevation), np.float32),
+        2 * radius_in_cells(radius, cell_size) + 1,
+    )
     blank = np.isnan(heights)
     span = maximum_filter(np.where(blank, -np.inf, heights), size, mode="nearest")
     span += maximum_filter(np.where(blank, -np.inf, -heights), size, mode="nearest")
@@ -341,7 +345,7 @@ def tpi(elevation: NDArray, cell_size: float, radius: float | None = None) -> ND
     radius
         How far the window reaches each way, in metres; one cell if None.
     """
-    heights = np.ascontiguousarray(elevation, np.float32)
+    heights = np.ascontiguousarray(unmasked(elevation), np.float32)
     return heights - box_mean(heights, radius_in_cells(radius, cell_size), False)
 
 
@@ -352,7 +356,7 @@ def _evaluate(
     radius: float | None,
     curved: bool,
 ) -> NDArray:
-    heights = np.ascontiguousarray(elevation, np.float32)
+    heights = np.ascontiguousarray(unmasked(elevation), np.float32)
     height, width = heights.shape
     if radius:
         # Smoothing the derivatives equals smoothing the surface, but does not flatten its edges.

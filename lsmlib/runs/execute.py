@@ -65,8 +65,10 @@ def _show_parameters(
     notebook.metadata.setdefault("papermill", {})
     notebook.metadata.papermill |= {"parameters": shown, "input_path": source.name}
     for cell in notebook.cells:
-        if "injected-parameters" in cell.metadata.get("tags", []):
+        if "injected-parameters" in (tags := cell.metadata.get("tags", [])):
             cell.source = parameter_cell(shown)
+        elif "parameters" in tags:  # Given one parameter, papermill replaces all the injected ones.
+            cell.source += "\n" + parameter_cell(shown).replace("\n", " of this run\n", 1)
 
 
 def _hide_folders(notebook: nbformat.NotebookNode, files: Iterable[Path]) -> None:

@@ -9,6 +9,7 @@ from scipy.special import xlogy
 
 from lsmlib.core.compiled import compiled
 from lsmlib.core.errors import InputError
+from lsmlib.core.grid import unmasked
 
 # Shares of the gain: what counts as no better, and what is surely worse despite rounding.
 ROUNDING, MARGIN = 1e-14, 1e-12
@@ -178,7 +179,7 @@ def natural_breaks(values: ArrayLike, classes: int) -> NDArray:
     array([10., 50.])
     """
     _check_classes(classes)
-    numbers = np.asarray(values)
+    numbers = unmasked(values)
     numbers = numbers.astype(np.float32 if numbers.dtype == np.float32 else float, copy=False)
     if numbers.nbytes > _MOST_KEPT:
         return _natural(numbers, classes)
@@ -292,7 +293,7 @@ def classify(values: ArrayLike, breaks: ArrayLike) -> NDArray:
     >>> classify([5, 10, 99, np.nan], [10, 50])
     array([ 0,  1,  2, -1])
     """
-    numbers, limits = np.asarray(values), np.asarray(breaks, dtype=float)
+    numbers, limits = unmasked(values), np.array(breaks, float, ndmin=1)
     if np.isnan(limits).any() or (limits[1:] <= limits[:-1]).any():
         raise InputError(f"The breaks {limits.tolist()} must be numbers that rise. Sort them.")
     if numbers.dtype == np.float32:
@@ -315,5 +316,5 @@ def _check_classes(classes: int) -> None:
 
 def _finite(values: ArrayLike, classes: int) -> NDArray:
     _check_classes(classes)
-    numbers = np.asarray(values, dtype=float).ravel()
+    numbers = np.asarray(unmasked(values), float).ravel()
     return numbers[np.isfinite(numbers)]

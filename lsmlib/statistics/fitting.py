@@ -39,7 +39,10 @@ def fit_logistic(
     if not C > 0:
         raise InputError(f"C is {C}, and must be above 0.")
     design, shares = np.ones((X.shape[1] + 1, len(y))), np.full(len(y), min(C, _LARGEST)) * weights
-    design[:-1], shares, total = X.T, shares / shares.sum(), shares.sum()
+    # Centred, a column far from 0 cannot be mistaken for the intercept.
+    middle = np.r_[X.mean(axis=0, dtype=float), 0]
+    np.subtract(X.T, middle[:-1, None], out=design[:-1])
+    shares, total = shares / shares.sum(), shares.sum()
     ridge = np.r_[np.full(X.shape[1], 1 / total), 0]
 
     def at(terms: NDArray) -> tuple[float, NDArray, NDArray]:
@@ -59,8 +62,8 @@ def fit_logistic(
             if (found := at(terms + length * step))[0] <= loss * (1 + 1e-14) - length * fall / 2048:
                 break
         terms, (loss, slope, chance) = terms + length * step, found
-        if max(np.abs(slope).max(), fall / 2) <= tol:
+        if max(np.abs(slope + middle * slope[-1]).max(), fall / 2) <= tol:
             break
-    model = LogisticRegression()
+    model, terms[-1] = LogisticRegression(), terms[-1] - middle @ terms
     model.coef_, model.intercept_, model.classes_ = terms[None, :-1], terms[-1:], np.arange(2)
     return model

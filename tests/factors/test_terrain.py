@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose
 
+import lsmlib as lsm
 from lsmlib.factors import terrain
 
 Y, X = np.mgrid[20:-21:-1, -25:26] * 10.0
@@ -105,3 +106,20 @@ def test_a_lone_cell_keeps_a_value():
     z[1, 1] = 5
     for function in (terrain.slope, terrain.profile_curvature, terrain.relief, terrain.tpi):
         assert function(z, 10)[1, 1] == 0
+
+
+ON_ARRAYS = {
+    **{name: (30,) for name in ("slope", "aspect", "curvature", "relief", "tpi", "ruggedness")},
+    **{"slope_length": (30,), "slope_units": (30,), "flow_accumulation": ()},
+    **{"natural_breaks": (3,), "quantile_breaks": (3,), "classify": ([1000],)},
+}
+
+
+@pytest.mark.parametrize("name", ON_ARRAYS)
+@pytest.mark.parametrize("kind", [np.int16, np.float32])
+def test_a_masked_cell_is_no_data(hills, name, kind):
+    stored = hills.astype(kind)
+    stored[5:9, 7:12] = -9999
+    blank, function = np.where(stored == -9999, np.nan, stored), getattr(lsm, name)
+    found = function(np.ma.masked_equal(stored, -9999), *ON_ARRAYS[name])
+    np.testing.assert_array_equal(np.asarray(found), function(blank, *ON_ARRAYS[name]))

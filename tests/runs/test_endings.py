@@ -110,6 +110,7 @@ def test_numbers_on_the_command_line():
     assert [_value("a", text) for text in ("1e-3", "[1e3, 2]", "gain", "None")] == [
         *(0.001, [1000, 2], "gain", None)
     ]
+    assert [_value("scheduler", text) for text in ("None", "", "1e3")] == [None, None, "1e3"]
 
 
 def test_sizes_without_end_are_refused(planted):

@@ -41,6 +41,9 @@ def test_a_bare_study_gives_every_output_and_the_same_again(planted, tmp_path):
     assert list((a / "figures").glob("*.png"))
     assert "<math" in (b / "report.html").read_text("utf-8")
     assert ".lsmlib" not in (b / "report.ipynb").read_text("utf-8")
+    again = b / "report.ipynb", tmp_path / "again.ipynb", "-p", "output_dir", tmp_path / "c"
+    assert command("papermill", *again, cwd=study.parent).returncode == 0
+    assert (tmp_path / "c/metrics.json").read_bytes() == (b / "metrics.json").read_bytes()
 
 
 def test_a_misspelt_parameter_stops_plain_papermill(tmp_path):
