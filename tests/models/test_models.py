@@ -149,5 +149,5 @@ def test_a_logistic_fit_bears_repeated_and_constant_columns_and_a_clean_parting(
 def test_a_logistic_fit_does_not_depend_on_a_columns_origin():
     random = np.random.default_rng(0)
     y = (random.logistic(size=500) < (X := random.normal(size=(500, 2)))[:, 0]).astype(int)
-    near, far = (fit_logistic(own, y, 1).decision_function(own) for own in (X, X + 1e9))
+    near, far = (fit_logistic(own, y, 1, tol=1e-7).decision_function(own) for own in (X, X + 1e9))
     np.testing.assert_allclose(far, near, atol=1e-4)
