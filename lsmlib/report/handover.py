@@ -1,23 +1,22 @@
 """The planner's files: the runout, the classes as polygons, the ranked places and the sheet."""
 
-from array import array
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyogrio
-import rasterio.features
 import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
 
-from lsmlib.core.grid import Grid, Layer, write_layer
+from lsmlib.core.grid import Layer, write_layer
 from lsmlib.core.parallel import meanwhile
 from lsmlib.core.units import Polygons, Units
 from lsmlib.io.crs import window_of
+from lsmlib.kernels.tracing import traced
 from lsmlib.maps.files import write_maps, write_raster, write_style
 from lsmlib.maps.plan import CLASS, RUNOUT, Plan
 from lsmlib.report import wording
@@ -40,19 +39,7 @@ def class_polygons(units: Units, classes: Layer) -> Iterator[tuple[NDArray, NDAr
     assert units.raster
     for rows in units.raster.windows(TRACED_CELLS):
         if (own := classes[rows]).any():
-            yield _traced(own, window_of(units.raster, rows))
-
-
-def _traced(classes: NDArray, grid: Grid) -> tuple[NDArray, NDArray]:
-    vertices, ends, rings, numbers = array("d"), [0], [0], []
-    for outline, number in rasterio.features.shapes(classes, classes > 0, 4, grid.transform):
-        for ring in outline["coordinates"]:
-            vertices.fromlist([*chain.from_iterable(ring)])
-            ends.append(len(vertices) // 2)
-        rings.append(len(ends) - 1)
-        numbers.append(number)
-    ragged = np.reshape(vertices, (-1, 2)), (np.array(ends), np.array(rings))
-    return shapely.from_ragged_array(shapely.GeometryType.POLYGON, *ragged), np.array(numbers, int)
+            yield traced(own, window_of(units.raster, rows))
 
 
 def write_plan(
@@ -106,16 +93,20 @@ def _write_runout(path: Path, plan: Plan, tags: dict[str, str]) -> None:
 def _write_classes(
     path: Path, units: Units, classes: Layer, names: Sequence[str], crs: CRS, tags: dict[str, str]
 ) -> None:
-    for shapes, numbers in class_polygons(units, classes):
+    def rows(shapes: NDArray, numbers: NDArray) -> pa.RecordBatch:
         columns = {
             "class": numbers.astype(np.int32),
             "class_name": pa.array(names).take(numbers - 1),
         }
-        table = pa.table(
+        return pa.record_batch(
             columns | {"km2": shapely.area(shapes) / 1e6, "geom": shapely.to_wkb(shapes)}
         )
-        kind = {"geometry_name": "geom", "geometry_type": "Polygon", "crs": crs.to_wkt()}
-        pyogrio.write_arrow(table, path, "classes", append=path.exists(), metadata=tags, **kind)
+
+    # In one stream, GDAL builds the spatial index at once, and not row by row.
+    first = next(parts := starmap(rows, class_polygons(units, classes)))
+    stream = pa.RecordBatchReader.from_batches(first.schema, chain([first], parts))
+    kind = {"geometry_name": "geom", "geometry_type": "Polygon", "crs": crs.to_wkt()}
+    pyogrio.write_arrow(stream, path, "classes", metadata=tags, **kind)
     classes.path.unlink()
 
 

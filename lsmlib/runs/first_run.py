@@ -8,6 +8,7 @@ from lsmlib.factors.distance import distance_to_segments
 from lsmlib.factors.reach import reach
 from lsmlib.factors.terrain import box_mean
 from lsmlib.kernels.forest import FEW_ROWS
+from lsmlib.kernels.tracing import traced
 from lsmlib.learn.linear import Additive
 from lsmlib.learn.svm import SupportVectors
 from lsmlib.learn.trees import Forest
@@ -24,12 +25,14 @@ def compile_ahead(every_model: bool) -> None:
 
 
 def _of_maps() -> None:
-    distance_to_segments(np.zeros((1, 4)), Grid(None, 0, 0, 1, 2, 2))  # type: ignore[arg-type]
+    grid = Grid(None, 0, 0, 1, 2, 2)  # type: ignore[arg-type]
+    distance_to_segments(np.zeros((1, 4)), grid)
     box_mean(np.zeros((2, 2), np.float32), 1, False)
     for kind in (np.float32, np.float64):
         natural_breaks(np.arange(9000, dtype=kind) ** 2, 3)
     reach(np.zeros((2, 2)), np.zeros((2, 2), bool), 30.0, 14.0)
     nearest_rows(np.eye(20, dtype=np.float32))
+    traced(np.eye(2), grid)
 
 
 def _of_models() -> None:
