@@ -40,7 +40,8 @@ def _rings(values: NDArray, width: int) -> tuple[NDArray, NDArray, NDArray]:
     corners, ends, owners = [0], [0], [0]
     for cell in range(len(values)):
         if values[cell] and not patches[cell]:
-            patches[cell], waiting[0], count = cell, cell, 1
+            patches[cell] = waiting[0] = cell
+            count = 1
             while count:
                 count -= 1
                 at = waiting[count]
@@ -48,11 +49,12 @@ def _rings(values: NDArray, width: int) -> tuple[NDArray, NDArray, NDArray]:
                     if values[at + step] == values[cell] and not patches[at + step]:
                         patches[at + step], waiting[count] = cell, at + step
                         count += 1
-        if (own := patches[cell]) and patches[cell - width] != own and not walked[cell]:
+        own = patches[cell]
+        if own and patches[cell - width] != own and not walked[cell]:
             # The patch stays on the right. Turning left where one can, a ring never meets itself.
             here, way, first = cell, 0, len(corners)
             while way or not walked[here]:
-                walked[here] |= way == 0
+                walked[here] = walked[here] or way == 0
                 ahead, left = here + steps[way], (way + 3) % 4
                 if patches[ahead + steps[left]] == own:
                     corners.append(here + reached[way])

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import rasterio.features
 import shapely
 from numpy.typing import NDArray
 
@@ -13,6 +12,7 @@ from lsmlib.core.units import Polygons
 from lsmlib.factors.above import STEP, ground_above
 from lsmlib.factors.shapes import simple_parts
 from lsmlib.io.crs import window_of
+from lsmlib.kernels.tracing import traced
 from lsmlib.maps.overlay import crossings
 from lsmlib.maps.plan import CLASS, DOUBTFUL, RUNOUT, Plan, by_feature
 
@@ -212,7 +212,7 @@ def _slopes(plan: Plan, places: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _high_ground(plan: Plan, squares: NDArray, side: int) -> NDArray:
     """Return the high ground in each of the numbered squares, of ``side`` cells."""
-    grid, found = plan.grid, list[tuple]()
+    grid, found = plan.grid, [(np.empty(0, object), np.empty(0, int))]
     assert grid
     rows, columns = np.divmod(squares, grid.width)
     for row in np.unique(rows):
@@ -221,10 +221,10 @@ def _high_ground(plan: Plan, squares: NDArray, side: int) -> NDArray:
         numbers[columns[rows == row]] = np.flatnonzero(rows == row) + 1
         is_high = plan.codes[window] & CLASS >= plan.first_high
         own = numbers[np.arange(grid.width) // side] * is_high
-        found += rasterio.features.shapes(own, own > 0, 4, window_of(grid, window).transform)
-    found.sort(key=lambda pair: pair[1])
-    parts = np.array([shapely.geometry.shape(outline) for outline, _ in found], object)
-    return shapely.multipolygons(parts, indices=[int(k) - 1 for _, k in found]) if found else parts
+        found.append(traced(own, window_of(grid, window)))
+    parts, owners = map(np.concatenate, zip(*found, strict=True))
+    order = owners.argsort(kind="stable")
+    return shapely.multipolygons(parts[order], indices=owners[order] - 1) if len(parts) else parts
 
 
 def _districts(plan: Plan, table: pd.DataFrame) -> NDArray:
