@@ -19,7 +19,7 @@ from lsmlib.core.errors import Finding, InputError
 from lsmlib.io.columns import class_key
 from lsmlib.io.crs import LONLAT, Frame, metric_crs, no_crs, refuse_ballpark, stated_crs
 from lsmlib.io.entries import Source, named
-from lsmlib.io.files import files_of, readable
+from lsmlib.io.files import files_of, read_text, readable
 from lsmlib.io.tables import choose_layer
 from lsmlib.io.values import Level
 from lsmlib.io.vectors import read_attributes
@@ -203,11 +203,13 @@ def _is_word(name: object) -> bool:
 
 
 def _xml_attributes(path: Path, band: int) -> dict[str, list]:
-    with rasterio.MemoryFile(ext="vrt") as memory:
-        if is_inside := path.suffix.lower() == ".img":  # GDAL writes its table into a VRT.
+    if path.suffix.lower() == ".img":  # GDAL writes the table inside it into a VRT.
+        with rasterio.MemoryFile(ext="vrt") as memory:
             rasterio.shutil.copy(path, memory.name, "VRT")
-        root = ElementTree.fromstring(memory.read() if is_inside else path.read_bytes())
-    own = f"*[@band='{band}']//"
+            text = memory.read().decode(errors="replace")
+    else:
+        text = read_text(path)[0]
+    root, own = ElementTree.fromstring(text.strip() or "<a/>"), f"*[@band='{band}']//"
     if names := [category.text for category in root.findall(f"{own}Category")]:
         return {"value": list(range(len(names))), "name": names}
     rows = [[cell.text for cell in row] for row in root.findall(f"{own}Row")]

@@ -380,3 +380,12 @@ def test_a_factor_can_be_merged_from_another(valley):
     path = valley.folder / "study.yml"
     path.write_text(f"dem: dem.tif\ninventory: slides.csv\nfactors: {factors}")
     assert [each.reach for each in lsm.open_study(path).factors.values()] == [90, 150]
+
+
+@pytest.mark.parametrize(
+    "note", ["", "\n<?xml version='1.0'?><PAMDataset/>", "<a>Höhe über NN</a>"]
+)
+def test_an_empty_or_untidy_sidecar_does_not_stop_a_measurement(valley, note):
+    name = valley.raster("a.tif", valley.z)
+    (valley.folder / "a.tif.aux.xml").write_bytes(note.encode("cp1252"))
+    assert valley.load({"raster": name}).factors["it"].kind == "continuous"
