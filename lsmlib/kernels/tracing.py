@@ -1,4 +1,4 @@
-"""The polygons of a raster's patches, as GDAL traces them, in a tenth of the time."""
+"""The polygons of a raster's patches, as GDAL traces them, several times as fast."""
 
 import numpy as np
 import shapely

@@ -24,7 +24,7 @@ def fit_clusters(points: NDArray, count: int, seed: int, **options: Any) -> KMea
 
 # Beyond this, the penalty is lost in rounding.
 _LARGEST = 1e30
-# So many rows at a time stay in the processor's cache.
+# The rows are weighted so many at a time, so that no second copy of them all is needed.
 _ROWS = 512
 
 
@@ -33,7 +33,7 @@ def fit_logistic(
 ) -> LogisticRegression:
     """Return the fit that minimises C Σ weight · loss + |slopes|² / 2.
 
-    It takes the steps of scikit-learn's Newton solver, in under half the time: a Hessian is
+    It takes the steps of scikit-learn's Newton solver, in less time: a Hessian is
     symmetric, and only one triangle is computed.
     """
     if not C > 0:

@@ -69,8 +69,11 @@ def _language(file: StudyFile) -> Language:
 
 def site_of(table: Study) -> Site:
     """Return a site over a study that has no raster of its own."""
-    corners = None if table.units.raster else shapely.multipoints(table.points).envelope.buffer(1)
-    return Site(table.units.raster or grid_over(table.crs, np.array([corners])), table.crs)
+    if grid := table.units.raster:
+        return Site(grid, table.crs)
+    places = shapely.points(table.coordinates(np.arange(table.shape[0])))
+    around = shapely.box(*shapely.total_bounds(places) + np.array([-1, -1, 1, 1]))
+    return Site(grid_over(table.crs, np.array([around])), table.crs)
 
 
 def with_angle(context: Context, cells: Study) -> Context:

@@ -14,6 +14,7 @@ from lsmlib.core.factor import Factor
 from lsmlib.core.grid import Grid, Layer
 from lsmlib.core.study import Study
 from lsmlib.io.entries import StudyFile
+from lsmlib.io.tables import Table
 from lsmlib.statistics.ranking import share_below
 from lsmlib.studies import words
 from lsmlib.studies.inventory import NO_LABEL, Records, could_be_label, named_labels, open_columns
@@ -149,16 +150,7 @@ def stable_rows(records: Records, used: NDArray, study: Study, cells: NDArray) -
                 continue
             text = table.text(name).to_numpy()
             if kind := _landslide_kind(text, rows, scores[:, own], bool(study.elevation)):
-                counts = zip(*np.unique(text[text != ""], return_counts=True), strict=True)
-                held = " and ".join(f"{count:,} of {value}" for value, count in counts)
-                evidence = (
-                    f"seems to have rows that are not landslides: column {name!r} holds {held}, "
-                    "and not both kinds are seen to lie on prone ground."
-                )
-                by: dict = (
-                    {"label": name} if could_be_label(table, name) else {"where": {name: kind}}
-                )
-                yield Finding(table.source, evidence, {"If so": by, "If not": {"label": NO_LABEL}})
+                yield _mixed_rows(table, name, kind)
                 break
 
 
@@ -201,6 +193,17 @@ def _landslide_kind(text: NDArray, rows: NDArray, scores: NDArray, by_slope: boo
         if (are_apart and low_is_ordinary) or (is_drawn and not both_are_prone):
             return kinds[high]
     return None
+
+
+def _mixed_rows(table: Table, name: str, kind: str) -> Finding:
+    counts = table.text(name).value_counts().drop("", errors="ignore").sort_index()
+    held = " and ".join(f"{count:,} of {value}" for value, count in counts.items())
+    evidence = (
+        f"seems to have rows that are not landslides: column {name!r} holds {held}, "
+        "and not both kinds are seen to lie on prone ground."
+    )
+    keys: dict = {"label": name} if could_be_label(table, name) else {"where": {name: kind}}
+    return Finding(table.source, evidence, {"If so": keys, "If not": {"label": NO_LABEL}})
 
 
 def unsurveyed(

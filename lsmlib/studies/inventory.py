@@ -146,12 +146,7 @@ def searched(inventories: Sequence[Inventory]) -> Raster | None:
     """Return a raster inventory that has zeros: where it has no data, nobody said that none is."""
     if not all(is_raster(each.path) for each in inventories):
         return None
-    chosen = list[Inventory]()
-    for each in inventories:  # `where` may keep a period without a landslide.
-        table = _by_year(each, [1] * len(bands := _bands(each)))
-        found = [np.any([*columns.matching(table, *key).values()], 0) for key in each.where.items()]
-        chosen += compress(bands, np.all(found, axis=0)) if found else bands
-    raster = open_raster(*chosen)
+    raster = open_raster(*(band for each in inventories for band in _chosen_bands(each)))
     return raster if (take_sample(raster).values == 0).any() else None
 
 
@@ -159,6 +154,15 @@ def _bands(inventory: Inventory) -> list[Inventory]:
     """Return the entry, which opens as its first band, and one for each later band with a year."""
     later = enumerate(inventory.years[1:], (inventory.band or 1) + 1)
     return [inventory, *(inventory.model_copy(update={"band": k, "years": (y,)}) for k, y in later)]
+
+
+def _chosen_bands(inventory: Inventory) -> list[Inventory]:
+    """Return the bands whose periods ``where`` keeps, even those without a landslide."""
+    bands = _bands(inventory)
+    table, chosen = _by_year(inventory, [1] * len(bands)), np.ones(len(bands), bool)
+    for name, wanted in inventory.where.items():
+        chosen &= np.any(list(columns.matching(table, name, wanted).values()), axis=0)
+    return list(compress(bands, chosen))
 
 
 def _by_year(inventory: Inventory, counts: list[int]) -> Table:
