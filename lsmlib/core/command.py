@@ -57,10 +57,12 @@ def tune_process() -> None:
     """Set up a process that has loaded no library yet.
 
     Our own tasks fill the cores, where the threads of BLAS and OpenMP would only spin. And glibc
-    would return each window's arrays to the system, to fault them in again.
+    would return each window's arrays to the system, to fault them in again. Huge pages, which
+    NumPy and Arrow ask for, take longer to clear than a window takes to compute.
     """
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
+    settings = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
+    settings |= {"NUMPY_MADVISE_HUGEPAGE": "0", "ARROW_DEFAULT_MEMORY_POOL": "system"}
+    os.environ.update(settings | os.environ)
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
         mallopt(-1, 2**27)  # M_TRIM_THRESHOLD

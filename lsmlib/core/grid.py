@@ -1,11 +1,14 @@
 """The one metric grid of a study, and its layers: arrays on disk that are read in parts."""
 
+import mmap
 import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -127,7 +130,17 @@ class Layer(OnDisk):
     path: Path
 
     def _mapped(self) -> NDArray:
-        return np.load(self.path, mmap_mode="r")
+        with self.path.open("rb") as file:
+            whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        start = whole.find(b"\n", 10) + 1
+        shape, by_column, dtype = _header(whole[8:start])
+        return np.ndarray(shape, dtype, whole, start, order="F" if by_column else "C")
+
+
+@cache
+def _header(text: bytes) -> tuple:
+    """Parse each header once: that takes `np.load` longer than reading a window does."""
+    return np.lib.format.read_array_header_1_0(BytesIO(text))
 
 
 class ScratchLayer(OnDisk):

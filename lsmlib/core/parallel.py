@@ -25,6 +25,8 @@ from lsmlib.core.errors import KILLED, InputError
 # The seconds for which a cluster may have no worker.
 PATIENCE = 20
 MOST_WORKERS = 12
+# scikit-learn and numba import these if they find them, for features that no command uses.
+_UNWANTED = ("pytest", "coverage", "rich")
 T = TypeVar("T")
 _held, _pools = threading.local(), list[ProcessPoolExecutor]()
 
@@ -122,12 +124,15 @@ def _start(parent: int, modules: Sequence[str]) -> None:
 def _import_for_good(modules: Sequence[str]) -> None:
     """Import modules, and spare the garbage collector all their objects."""
     gc.disable()
+    sys.modules.update(hidden := {n: None for n in _UNWANTED if n not in sys.modules})  # type: ignore[misc]
     try:
         for name in modules:
             import_module(name)
         gc.freeze()
     finally:
         gc.enable()
+        for name in hidden:
+            del sys.modules[name]
 
 
 @contextmanager

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
 from lsmlib.kernels.arrays import read_only
-from lsmlib.kernels.bitsets import address, intrinsic, repeat
+from lsmlib.kernels.bitsets import address, intrinsic, repeat, trailing_zeros
 
-# Rows are kept in leaves of this many, each inside a box on the widest columns.
-LEAF, BOXED = 64, 8
+# So many points meet a row at once, and rule it out if they can on so many of the widest columns.
+LANES, WIDEST = 32, 8
+# Each run of so many columns is summed apart, so that none waits for the one before.
+RUN = 4
 
 
 class NearestRows:
-    """Rows in compact leaves. A point is compared with a whole leaf at once, if its box is near.
+    """Rows in the order of their widest column. Neighbouring cells are near the same few.
 
     Examples
     --------
@@ -28,93 +30,85 @@ class NearestRows:
     def __init__(self, rows: NDArray) -> None:
         self._order = np.argsort(-np.var(rows, axis=0, dtype=float).round(9), kind="stable")
         rows = np.asarray(rows, np.float32)[:, self._order]
-        filled = [np.resize(leaf, (LEAF, rows.shape[1])).T for leaf in _leaves(rows)]
-        self._leaves = np.array(filled)
-        self._boxes = np.array([ends(self._leaves[:, :BOXED], 2).T for ends in (np.min, np.max)])
+        lacking = (0, 0), (0, -len(self._order) % WIDEST)
+        self._rows = np.ascontiguousarray(np.pad(rows[np.argsort(rows[:, 0])], lacking))
 
     def distances(self, points: NDArray, enough: float = 0) -> NDArray:
-        """Return each point's distance. The search ends at any row nearer than ``enough``."""
-        columns = read_only(np.asarray(points, np.float32).T)
-        parts = map(read_only, (self._order, self._leaves, self._boxes))
-        return np.sqrt(_least_squares(columns, *parts, np.float32(enough**2)))
-
-
-def _leaves(rows: NDArray) -> list[NDArray]:
-    if len(rows) <= LEAF:
-        return [rows]
-    widest = np.var(rows[:, :BOXED], axis=0, dtype=float).argmax()
-    rows, half = rows[np.argsort(rows[:, widest])], -(-len(rows) // (2 * LEAF)) * LEAF
-    return _leaves(rows[:half]) + _leaves(rows[half:])
+        """Return each point's distance. One that is under ``enough`` may be given as 0."""
+        given = np.asarray(points, np.float32).T, self._order, self._rows, self._rows[:, :WIDEST]
+        return np.sqrt(_least_squares(*map(read_only, given), np.float32(enough**2)))
 
 
 @intrinsic
-def _to_leaf(_: Any, point: Any, leaves: Any, leaf: Any, count: Any, best: Any) -> Any:
-    """Return the least of ``best`` and the squared distances from a point to a leaf's rows."""
+def _nearer(_: Any, points: Any, rows: Any, row: Any, count: Any, best: Any, winners: Any) -> Any:
+    """Tell whether any point's squared distance to a row of ``count`` columns is under its best.
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, (values, rows, number, columns, least) = (
-            ir.VectorType(ir.FloatType(), LEAF),
-            arguments,
-        )
-        sums, limit = cgutils.alloca_once_value(builder, vector(None)), repeat(builder, least, LEAF)
-        done = builder.append_basic_block()
-        with cgutils.for_range(builder, columns) as loop:
-            place = builder.add(builder.mul(number, columns), loop.index)
-            own = builder.load(address(context, builder, point, values, loop.index, ir.FloatType()))
-            theirs = builder.load(address(context, builder, leaves, rows, place, vector), align=4)
-            apart = builder.fsub(theirs, repeat(builder, own, LEAF))
-            builder.store(
-                total := builder.fadd(builder.load(sums), builder.fmul(apart, apart)), sums
-            )
-            # Every fourth column, give up if no row can still be nearer.
-            fourth = builder.and_(loop.index, loop.index.type(3))
-            with builder.if_then(builder.icmp_unsigned("==", fourth, fourth.type(3))):
-                near = builder.bitcast(builder.fcmp_ordered("<", total, limit), ir.IntType(LEAF))
-                with builder.if_then(builder.icmp_unsigned("==", near, near.type(0))):
-                    builder.branch(done)
-        builder.branch(done)
-        builder.position_at_end(done)
-        found, width = builder.load(sums), LEAF
-        found = builder.select(builder.fcmp_ordered("<", found, limit), found, limit)
-        while width := width // 2:
-            masks = (
-                ir.VectorType(ir.IntType(32), width)(list(range(k, k + width))) for k in (0, width)
-            )
-            a, b = (builder.shuffle_vector(found, found, mask) for mask in masks)
-            found = builder.select(builder.fcmp_ordered("<", a, b), a, b)
-        return builder.extract_element(found, ir.IntType(32)(0))
+    Unless ``winners`` is None, that distance and that row become such a point's own.
+    """
 
-    return types.float32(point, leaves, uint64, uint64, types.float32), build
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        vector, zero = ir.VectorType(ir.FloatType(), LANES), given[3].type(0)
+        kind, name = ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{LANES}f32"
+        multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
+        sums = cgutils.alloca_once(builder, vector)
+        builder.store(vector(None), sums)
+        with cgutils.for_range_slice(builder, zero, given[3], zero.type(RUN)) as (start, _):
+            part = vector(None)
+            for column in (builder.add(start, zero.type(k)) for k in range(RUN)):
+                at = builder.add(builder.mul(given[2], given[3]), column)
+                theirs = builder.load(address(context, builder, rows, given[1], at, vector.element))
+                own = address(context, builder, points, given[0], column, vector)
+                apart = builder.fsub(builder.load(own, align=4), repeat(builder, theirs, LANES))
+                part = builder.call(multiply_add, [apart, apart, part])
+            builder.store(builder.fadd(builder.load(sums), part), sums)
+        least = address(context, builder, best, given[4], zero, vector)
+        under = builder.fcmp_ordered("<", found := builder.load(sums), builder.load(least, align=4))
+        if winners != types.none:
+            number = repeat(builder, builder.trunc(given[2], ir.IntType(32)), LANES)
+            whose = address(context, builder, winners, given[5], zero, number.type)
+            for place, new in ((least, found), (whose, number)):
+                builder.store(builder.select(under, new, builder.load(place, align=4)), place, 4)
+        flags = builder.bitcast(under, ir.IntType(LANES))
+        return builder.zext(builder.icmp_unsigned("!=", flags, flags.type(0)), zero.type)
+
+    return uint64(points, rows, uint64, uint64, best, winners), build
 
 
 @compiled()
 def _least_squares(
-    columns: NDArray, order: NDArray, leaves: NDArray, boxes: NDArray, enough: float
+    columns: NDArray, order: NDArray, rows: NDArray, heads: NDArray, enough: float
 ) -> NDArray:
-    count, last, zero = len(columns), 0, np.float32(0)
-    found, point = np.empty(columns.shape[1], np.float32), np.empty(count, np.float32)
-    bounds, near = np.empty(len(leaves), np.float32), np.empty(len(leaves) + 1, np.int64)
-    for number in range(len(found)):
-        for column in range(count):
-            point[column] = columns[order[column], number]
-        # Neighbouring cells are alike, so the last one's leaf gives a tight first bound.
-        best = _to_leaf(point, leaves, last, count, np.float32(np.inf))
-        if best >= enough:
-            bounds[:] = 0
-            for column in range(boxes.shape[1]):
-                value = point[column]
-                for leaf in range(len(leaves)):
-                    gap = max(
-                        max(boxes[0, column, leaf] - value, value - boxes[1, column, leaf]), zero
-                    )
-                    bounds[leaf] += gap * gap
-            bounds[last], waiting = np.inf, 0
-            for leaf in range(len(leaves)):
-                near[waiting] = leaf
-                waiting += bounds[leaf] < best
-            for leaf in near[:waiting]:
-                if bounds[leaf] < best and best >= enough:
-                    least = _to_leaf(point, leaves, leaf, count, best)
-                    best, last = least, leaf if least < best else last
-        found[number] = best
-    return found
+    count, total, first = rows.shape[1], columns.shape[1], heads[:, 0].copy()
+    found, room = np.empty(total + LANES, np.float32), np.zeros((count + 1) * LANES, np.float32)
+    # Each column of the points lies on cache lines of its own.
+    points = room[np.int64(-room.ctypes.data // uint64(4) % uint64(LANES)) :]
+    winners, near = np.zeros(LANES, np.uint32), np.empty(LANES, np.uint32)
+    for start in range(0, total, LANES):
+        best, size = found[start : start + LANES], min(LANES, total - start)
+        for column in range(len(order)):
+            own = uint64(order[column])
+            for lane in range(size):
+                points[uint64(column * LANES + lane)] = columns[own, uint64(start + lane)]
+        # The rows nearest to the last points give tight first bounds.
+        seeds = 0
+        for lane in range(LANES):
+            best[lane], near[seeds] = np.inf if lane < size else 0, winners[lane]
+            seeds += lane == 0 or winners[lane] != winners[lane - 1]
+        for k in range(seeds):
+            _nearer(points, rows, near[k], count, best, winners)
+        low, high = np.inf, -np.inf
+        for lane in range(size):
+            if best[lane] < enough:
+                best[lane] = 0
+            else:
+                reach = 1.001 * np.sqrt(best[lane])
+                low, high = min(low, points[lane] - reach), max(high, points[lane] + reach)
+        end = np.searchsorted(first, high)
+        for group in range(np.searchsorted(first, low), end, 64):
+            passed = uint64(0)
+            for k in range(min(64, end - group)):
+                passed |= _nearer(points, heads, group + k, WIDEST, best, None) << uint64(k)
+            while passed:
+                row, passed = group + np.int64(trailing_zeros(passed)), passed & passed - uint64(1)
+                _nearer(points, rows, row, count, best, winners)
+    return found[:total]

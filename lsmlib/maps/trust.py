@@ -1,5 +1,6 @@
 """Where a map can be trusted: its uncertainty, its area of applicability, and disagreement."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from scipy.spatial.distance import pdist
+from sklearn.metrics import euclidean_distances
 
 from lsmlib.core.estimator import Step
 from lsmlib.core.factor import Factor
@@ -182,7 +183,7 @@ class Applicability(Step):
         self.weights_ = (used / used.max())[self.encoding_.sources_].to_numpy(np.float32)
         self.rows_ = self._place(X)
         self.nearest_ = nearest_rows(self.rows_)
-        self.spacing_ = pdist(self.rows_[:: max(1, len(X) // 2000)].astype(float, order="C")).mean()
+        self.spacing_ = _mean_distance(self.rows_[:: max(1, len(X) // 2000)])
         folds = inner_folds(X, y, "spatial", self.folds, self.seed)
         found = np.concatenate([nearest_rows(self.rows_[a])(self.rows_[b]) for a, b in folds])
         first, third = np.quantile(found, [0.25, 0.75])
@@ -217,6 +218,15 @@ class Applicability(Step):
 
     def _place(self, X: pd.DataFrame) -> NDArray:
         return self.encoding_.transform(X).to_numpy() * self.weights_
+
+
+def _mean_distance(rows: NDArray) -> float:
+    """Return the mean distance between two rows. Matrix products give it faster than `pdist`."""
+    rows, total = rows - rows.mean(axis=0, dtype=float), 0.0
+    for start in range(0, len(rows), 256):
+        apart = euclidean_distances(rows[start : start + 256], rows[start:])
+        total += apart[:, 256:].sum() + np.triu(apart[:, :256], 1).sum()
+    return total / math.comb(len(rows), 2)
 
 
 def nearest_rows(rows: NDArray) -> Any:

@@ -80,7 +80,8 @@ def landslides_seen(study: Study, trained: NDArray, crs: CRS, cell_size: float) 
         places = study.coordinates(cells)
 
     def within(reach: float, shift: tuple[float, float] = (0, 0)) -> int:
-        return len(np.unique(owners[tree.query(places + shift)[0] <= reach]))
+        apart = tree.query(places + shift, distance_upper_bound=2 * reach)[0]
+        return len(np.unique(owners[apart <= reach]))
 
     # A point lies within half a diagonal of its cell's centre, on either grid.
     side, count = getattr(study.units.raster, "cell_size", 0), len(study.landslides)
