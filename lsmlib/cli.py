@@ -28,8 +28,8 @@ Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
 TEXT_PARAMETERS = ("study", "output_dir", "scheduler", "road_factor")
 # The commands that have work for other processes, and what those need.
 _WITH_WORKERS = {
-    "run": ("lsmlib.runs.run", "lsmlib.runs.execute"),
-    "apply": ("lsmlib.runs.apply",),
+    "run": ("scipy.stats", "lsmlib.runs.run", "lsmlib.runs.execute"),
+    "apply": ("lsmlib.runs.apply", "lsmlib.learn.screening"),
     "score": ("lsmlib.runs.score",),
 }
 

@@ -29,7 +29,9 @@ def go_on_in_a_child() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: os.kill(child, number))
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    sys.exit(f"lsmlib: {KILLED}" if code < 0 else code)
+    if code < 0:
+        sys.exit(f"lsmlib: {KILLED}")
+    os._exit(code)
 
 
 def end_with(parent: int) -> None:

@@ -1,6 +1,5 @@
 """Independent tasks on this machine's cores, or on a Dask cluster."""
 
-import gc
 import multiprocessing
 import os
 import pickle
@@ -12,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
-from importlib import import_module
 from typing import Any, Literal, TypeVar
 
 import cloudpickle
@@ -21,12 +19,11 @@ from threadpoolctl import threadpool_limits
 
 from lsmlib.core.command import become_a_worker, end_with, progress
 from lsmlib.core.errors import KILLED, InputError
+from lsmlib.core.imports import import_lightly
 
 # The seconds for which a cluster may have no worker.
 PATIENCE = 20
 MOST_WORKERS = 12
-# scikit-learn and numba import these if they find them, for features that no command uses.
-_UNWANTED = ("pytest", "coverage", "rich")
 T = TypeVar("T")
 _held, _pools = threading.local(), list[ProcessPoolExecutor]()
 
@@ -69,11 +66,7 @@ def own_workers(*modules: str) -> Iterator[None]:
     On Linux the workers are forked, and so start at once. That is safe only before any library
     has begun to compute.
     """
-    _import_for_good(modules)
-    from numba.core.registry import cpu_target
-
-    cpu_target.target_context.refresh()  # Each process would do this before its first kernel.
-    gc.freeze()
+    import_lightly(*modules)
     if cpu_count() < 2:
         yield
         return
@@ -117,22 +110,8 @@ def _start(parent: int, modules: Sequence[str]) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     become_a_worker(parent)
     _pools.clear()
-    _import_for_good(modules)
+    import_lightly(*modules)
     _held.is_limited = bool(threadpool_limits(1))
-
-
-def _import_for_good(modules: Sequence[str]) -> None:
-    """Import modules, and spare the garbage collector all their objects."""
-    gc.disable()
-    sys.modules.update(hidden := {n: None for n in _UNWANTED if n not in sys.modules})  # type: ignore[misc]
-    try:
-        for name in modules:
-            import_module(name)
-        gc.freeze()
-    finally:
-        gc.enable()
-        for name in hidden:
-            del sys.modules[name]
 
 
 @contextmanager

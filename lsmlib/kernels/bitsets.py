@@ -290,13 +290,15 @@ def _vote(
         for tree in range(count):
             _unite(sets, tree, tests, 1, -1)
             items[tree] = uint64(layout.roots[first + tree]) | uint64(tree | 1 << 31) << uint64(32)
-        for index in range(_descend(layout.splits, tests, place, ranges, room[:4], count)):
-            item = np.int64(leaves[index])
-            _unite(planes, item >> 16 & 255, sets, item >> 32, -(item & 1))
-            code = item & 0xFFFE
-            while code:
-                _unite(planes, (item >> 16 & 255) + trailing_zeros(code), sets, item >> 32, -1)
-                code &= code - 1
+        left = uint64(_descend(layout.splits, tests, place, ranges, room[:4], count))
+        while left:  # Each round takes one set bit of each leaf's code, so no branch asks for more.
+            size, left = left, uint64(0)
+            for index in range(size):
+                item = np.int64(leaves[index])
+                code = item & 0xFFFF
+                plane = (item >> 16 & 255) + trailing_zeros(code | 1 << 15)
+                _unite(planes, plane, sets, item >> 32, -np.int64(code > 0))
+                leaves[left], left = item & item - 1, left + uint64(code & code - 1 > 0)
         for group in range(start, stop):
             own, table = planes[16 * (group - start) :], layout.values[groups[group, 3] :]
             for bit in range(groups[group, 2] - 1, -1, -1):

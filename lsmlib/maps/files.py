@@ -123,7 +123,7 @@ def write_raster(
     kind = {"dtype": dtype, "nodata": 0 if colours or whole else np.nan}
     shape = {"height": grid.height, "width": grid.width, "count": 1}
     place = {"crs": grid.crs.to_wkt(), "transform": grid.transform}
-    with rasterio.Env(GDAL_CACHEMAX=32 * 2**20):
+    with rasterio.Env(GDAL_CACHEMAX=32 * 2**20, COG_TMP_COMPRESSION="NONE"):
         with rasterio.open(plain, "w", "GTiff", **shape, **place, **kind) as raster:
             if colours:
                 raster.write_colormap(1, colours)

@@ -23,7 +23,7 @@ from lsmlib.report import display, places, record, wording
 from lsmlib.report.charts import plot_years
 from lsmlib.report.live import live_map
 from lsmlib.report.page import filled
-from lsmlib.report.plan_map import plan_png
+from lsmlib.report.plan_map import Terrain, plan_png
 from lsmlib.report.wording import figure
 
 # With these limits the part fits three pages.
@@ -47,6 +47,8 @@ class Briefing:
         What stands first in the report and on the sheet; and more on where not to trust the map.
     points
         What whoever checks the work is told first, in English.
+    terrain
+        What gives the sheet's contours and streams, if finding them was begun earlier.
     """
 
     plan: Plan
@@ -56,6 +58,7 @@ class Briefing:
     spatial: Validation | None = None
     warnings: Sequence[str] = ()
     cautions: Sequence[str] = ()
+    terrain: Callable[[], Terrain | None] | None = None
     day: date = field(default_factory=date.today)
 
     @cached_property

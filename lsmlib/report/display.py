@@ -2,14 +2,13 @@
 
 import base64
 import re
+import sys
 from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from IPython.core.getipython import get_ipython
-from IPython.display import display
 from matplotlib.figure import Figure
 
 from lsmlib.core.parallel import has_workers
@@ -197,7 +196,10 @@ def _display(html: Html, text: str, **more: Any) -> None:
     def whole() -> str:
         return wrapped(made(html))
 
-    if get_ipython():  # Only our own engine has workers, and it waits for them at its end.
+    if (ipython := sys.modules.get("IPython")) and ipython.get_ipython():
+        from IPython.display import display
+
+        # Only our own engine has workers, and it waits for them at its end.
         shown = whole if has_workers() else whole()
         display({"text/html": shown, "text/plain": text}, raw=True, **more)
     else:

@@ -66,7 +66,7 @@ def write_plan(
     if briefing.priorities:
         own = tags | {"VERDICT": wording.grade(briefing.verdict)}
         tables["priorities"] = _write_priorities(folder / "priorities.gpkg", briefing, own)
-    sheet, picture = sheet_pdf(briefing), briefing.picture
+    picture, sheet = briefing.picture, sheet_pdf(briefing)
     write_maps(folder, plan.classes, plan.surfaces)
     if plan.angle:
         _write_runout(folder / "reach.tif", plan, tags | {"ANGLE_OF_REACH": f"{plan.angle:g}"})

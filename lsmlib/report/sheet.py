@@ -1,7 +1,9 @@
 """The sheet to sign: ``map.pdf``, on A3 at a round scale."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from io import BytesIO
 from typing import Any, NamedTuple
 
@@ -16,7 +18,6 @@ from scipy.spatial import KDTree
 from lsmlib.core.language import Language, Number, Text, number
 from lsmlib.core.parallel import meanwhile
 from lsmlib.core.study import Study
-from lsmlib.maps.plan import Plan
 from lsmlib.report.briefing import Briefing
 from lsmlib.report.fonts import width_of, wrapped
 from lsmlib.report.plan_map import (
@@ -61,7 +62,7 @@ _LAYOUTS = (
     ),
 )
 _POINT, _ROUND = 25.4 / 72, (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)
-_CLOSER = 4
+_CLOSER, _PIXELS = 4, 1800
 
 
 def round_scale(metres: NDArray, millimetres: Sequence[float]) -> int:
@@ -75,6 +76,16 @@ def round_scale(metres: NDArray, millimetres: Sequence[float]) -> int:
     return int(np.ceil(power * next(step for step in _ROUND if step * power >= least)))
 
 
+def sheet_terrain(study: Study) -> Callable[[], Terrain | None]:
+    """Start to find the sheet's contours and streams, which need no map. Return what gives them."""
+    return meanwhile(_terrain, replace(study, layers={}))
+
+
+def _terrain(study: Study) -> Terrain | None:
+    import_module("matplotlib.backends.backend_pdf")  # A worker will need it, and has time now.
+    return Terrain.of(Canvas.of(study, _PIXELS))
+
+
 @styled
 def sheet_pdf(briefing: Briefing) -> Callable[[], bytes]:
     """Start to draw the sheet, turned to give the larger scale. Return what gives it."""
@@ -82,7 +93,7 @@ def sheet_pdf(briefing: Briefing) -> Callable[[], bytes]:
     title, notes = language(briefing.title), [short(language(n), 2000) for n in briefing.notes]
     with lettering(letters := letters_of(plan, title, *notes)):
         heading = short(title, 120), language(briefing.in_short)
-        figure = _sheet(plan, heading, notes, briefing.ranks)
+        figure = _sheet(briefing, heading, notes)
     return meanwhile(saved, partial(_pdf, title), figure, letters)
 
 
@@ -92,13 +103,15 @@ def _pdf(title: str, figure: Figure) -> bytes:
     return file.getvalue()
 
 
-def _sheet(plan: Plan, heading: tuple[str, str], notes: Sequence[str], ranks: Ranks) -> Figure:
-    canvas, language = Canvas.of(plan.study, 1800), plan.study.context.language
+def _sheet(briefing: Briefing, heading: tuple[str, str], notes: Sequence[str]) -> Figure:
+    plan, ranks = briefing.plan, briefing.ranks
+    canvas, language = Canvas.of(plan.study, _PIXELS), plan.study.context.language
     corners = np.reshape(canvas.bounds, (2, 2))
     metres = corners[1] - corners[0]
     layout = min(_LAYOUTS, key=lambda each: (metres / each.map[2:]).max())
     scale, size = round_scale(metres, layout.map[2:]), np.array(layout.page, float)
-    figure, terrain = Figure(tuple(size / 25.4)), Terrain.of(canvas)
+    figure = Figure(tuple(size / 25.4))
+    terrain = briefing.terrain() if briefing.terrain else Terrain.of(canvas)
 
     def framed(box: tuple, shown: Canvas, middle: NDArray, scale: float) -> tuple[Axes, list]:
         axes = figure.add_axes(tuple(np.array(box) / np.tile(size, 2)), xticks=[], yticks=[])

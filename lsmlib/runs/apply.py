@@ -31,6 +31,7 @@ from lsmlib.report.briefing import Briefing
 from lsmlib.report.display import listing
 from lsmlib.report.map_plots import plot_classes, plot_surfaces
 from lsmlib.report.record import angle
+from lsmlib.report.sheet import sheet_terrain
 from lsmlib.runs.judging import add_score, landslides_seen, unfair_scoring
 from lsmlib.runs.publish import check_folder
 from lsmlib.runs.result import Result
@@ -171,7 +172,7 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Result:
     if is_same_ground := layout_of(area) == record.layout and area.crs == CRS(record.crs):
         area = _with_runs_angle(area, record)
     check_folder(out, "apply", area, [folder / SETTINGS])
-    run = restore_run(folder, record)
+    terrain, run = sheet_terrain(area), restore_run(folder, record)
     result = Result(area, command="apply")
     surface = predict_maps({record.name: run.model}, area)[record.name]
     classes = ClassMap(surface, np.array(record.class_breaks))
@@ -206,7 +207,7 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Result:
     plan, title = Plan(classes, surfaces), wording.title(area)
     result.say(*wording.runout(plan), *angle(plan), wording.grade(verdict))
     title = Text("Scenario. {title}", title=title) if scenario else title
-    briefing = Briefing(plan, title, verdict, warnings=[*warnings, unlike])
+    briefing = Briefing(plan, title, verdict, warnings=[*warnings, unlike], terrain=terrain)
     given = {"run": folder, "study": str(study), "training": record.training_sha256}
     result.publish(out, briefing, given)
     return result

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pyproj import CRS
 from scipy.spatial import KDTree
-from scipy.stats import binom
+from scipy.special import bdtrc
 
 from lsmlib.core.errors import Problems
 from lsmlib.core.study import MAPPED, Study
@@ -91,7 +91,7 @@ def landslides_seen(study: Study, trained: NDArray, crs: CRS, cell_size: float) 
     reach, far = 1 if is_own else loose, 3 * max(side, cell_size, 10)
     chance = np.mean([within(reach, s) for s in ((far, 0), (-far, 0), (0, far), (0, -far))])
     seen = within(reach)
-    return seen * bool(seen >= 0.95 * count or binom.sf(seen - 1, count, chance / count) < 0.001)
+    return seen * bool(seen >= 0.95 * count or bdtrc(seen - 1, count, chance / count) < 0.001)
 
 
 def _free_values(surface: Surface, study: Study) -> np.ndarray:

@@ -5,8 +5,9 @@ import os
 import platform
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from html import escape
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +37,9 @@ PACKAGES = (
 
 def versions() -> dict[str, str]:
     """Return the versions of Python, GDAL and the packages that results depend on."""
-    import xgboost
-
+    xgboost = next(own for name in ("xgboost-cpu", "xgboost") for own in distributions(name=name))
     found = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
-    return {**found, "xgboost": xgboost.__version__, "gdal": rasterio.__gdal_version__}
+    return {**found, "xgboost": xgboost.version, "gdal": rasterio.__gdal_version__}
 
 
 def provenance(parameters: Mapping[str, Any], inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -191,25 +191,22 @@ class Result:
         the rest of its report, so whoever executes it writes that.
         """
         plan, study, tables = briefing.plan, briefing.plan.study, {}
-        self.metrics["verdict"] = briefing.verdict.record()
+        self.metrics["verdict"], part = briefing.verdict.record(), cache(briefing.html)
         with publishing(folder) as staging:
 
             def records() -> None:
                 write(staging)
                 write_json(staging / "provenance.json", provenance(given, study.inputs))
+                part()
+                if self._html:
+                    first, made = briefing.for_the_checker(), map(display.made, self._html)
+                    record = [first, *(html for html in made if html[3:-4] not in first)]
+                    self.files["report.html"] = report_page(briefing.page, part(), record).encode()
 
             if plan.given:
                 records()
             else:
                 tables = write_plan(staging, briefing, records)
-            part = briefing.html()
-            if self._html:
-                first = briefing.for_the_checker()
-                record = [
-                    first,
-                    *(h for h in map(display.made, self._html) if h[3:-4] not in first),
-                ]
-                self.files["report.html"] = report_page(briefing.page, part, record).encode()
             self.files |= {f"tables/{name}.csv": display.csv_of(t) for name, t in tables.items()}
             for name, content in self.files.items():
                 (staging / name).parent.mkdir(exist_ok=True)
@@ -217,4 +214,4 @@ class Result:
             self.metrics |= {"study": study.name, "synthetic": study.synthetic}
             self.metrics |= study_metrics(study)
             write_json(staging / "metrics.json", self.metrics)
-            return part, sorted(path.name for path in staging.iterdir())
+            return part(), sorted(path.name for path in staging.iterdir())

@@ -17,7 +17,7 @@ Place = tuple[float, float]
 class Part(BaseModel):
     """A part of a recipe. Lengths are in metres, areas in km² and angles in degrees."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Outline(Part):
