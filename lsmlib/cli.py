@@ -29,7 +29,7 @@ TEXT_PARAMETERS = ("study", "output_dir", "scheduler", "road_factor")
 # The commands that have work for other processes, and what those need.
 _WITH_WORKERS = {
     "run": ("scipy.stats", "lsmlib.runs.run", "lsmlib.runs.execute"),
-    "apply": ("lsmlib.runs.apply", "lsmlib.learn.screening"),
+    "apply": ("lsmlib.runs.apply", "lsmlib.learn.blend", "lsmlib.learn.networks"),
     "score": ("lsmlib.runs.score",),
 }
 

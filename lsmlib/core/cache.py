@@ -20,8 +20,8 @@ from filelock import FileLock
 from lsmlib.core.errors import InputError
 from lsmlib.core.folders import PACKAGE, cache_folder
 
-_IMPORT = re.compile(r"^\s*from (lsmlib[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_PUBLIC, _STUB = re.compile(r"\blsm\.(\w+)"), (PACKAGE / "__init__.pyi").read_text("utf-8")
+_IMPORT = re.compile(r"from(?<!>>> from) (lsmlib[\w.]*) import (\([^)]*\)|.*)")
+_PUBLIC, _STUB = re.compile(r"lsm\.(\w+)"), (PACKAGE / "__init__.pyi").read_text("utf-8")
 _COMPUTING = ("numpy", "scipy", "pandas", "rasterio", "pyproj", "shapely", "pyogrio", "chardet")
 
 

@@ -10,7 +10,12 @@ from typing import Any
 # Modules that are imported at their first use, and the members that can wait with them. Asking for
 # any other member imports its module at once, so a new version of a library costs only time.
 _LATER: dict[str, tuple[str, ...]] = {
+    "fontTools.subset": (),
     "numpy.f2py": (),
+    "scipy.interpolate": ("BSpline",),
+    "scipy.ndimage": ("binary_dilation", "uniform_filter"),
+    "scipy.optimize": ("linear_sum_assignment", "linprog", "minimize"),
+    "scipy.optimize._linesearch": ("line_search_wolfe2", "scalar_search_wolfe1"),
     "scipy.integrate": ("trapezoid",),
     "scipy.stats": ("chi2", "gmean", "rankdata", "spearmanr"),
     "sklearn.utils.estimator_checks": ("check_estimator", "parametrize_with_checks"),

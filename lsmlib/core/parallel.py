@@ -1,5 +1,6 @@
 """Independent tasks on this machine's cores, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -67,6 +68,10 @@ def own_workers(*modules: str) -> Iterator[None]:
     has begun to compute.
     """
     import_lightly(*modules)
+    from numba.core.registry import cpu_target
+
+    cpu_target.target_context.refresh()  # Each process would do this before its first kernel.
+    gc.freeze()
     if cpu_count() < 2:
         yield
         return

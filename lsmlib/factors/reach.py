@@ -18,6 +18,8 @@ LEAST_ANGLE, LEAST_OUTLINES, LEAST_CELLS = 5.0, 20, 3
 _GENTLE = math.tan(math.radians(5))
 # A slide passes a bank whose top lies this many times its own height under the line.
 _CLEARANCE, _RUN_UP = 4.0, -2
+# These allocate nothing, so their arrays need no counting of references.
+_step = compiled(inner=True, _nrt=False, forceinline=True)
 
 
 def reach(elevation: NDArray, sources: NDArray, cell_size: float, angle: float) -> NDArray:
@@ -102,7 +104,7 @@ def _origins(z: NDArray, waiting: NDArray, gentle: float, fall: float, lowest: f
     return origins
 
 
-@compiled(inline="always")
+@_step
 def _run_on(
     z: NDArray,
     origins: NDArray,
@@ -143,7 +145,7 @@ def _run_on(
                         origins[a, b], waiting[a, b], rows[a] = own, True, True
 
 
-@compiled(inline="always")
+@_step
 def _crossing(
     z: NDArray,
     origins: NDArray,
@@ -176,7 +178,7 @@ def _crossing(
     return 0
 
 
-@compiled(inline="always")
+@_step
 def _line(z: NDArray, source: int, row: int, column: int, fall: float) -> float:
     top, left = divmod(source, z.shape[1])
     return z[top, left] - fall * math.sqrt((row - top) ** 2 + (column - left) ** 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -181,14 +182,17 @@ class Blend(Ensemble):
         if weights.shape != (len(self.parts),) or not np.all((weights > 0) & (weights < np.inf)):
             raise InputError(f"The blend needs {len(self.parts)} weights above 0, one a model.")
         self.parts_ = fit_parts(self.parts, Samples(X, y), threads=True)
-        # Forests that read the very same columns go through the kernel as one.
+        vars(self).pop("forest_", None)
+
+    @cached_property
+    def forest_(self) -> FastForest | None:
+        """All the parts as one, if they are forests of equal weight on the very same columns."""
         chains = [steps_of(self.parts_[name]) for name in self.parts]
         is_plain = not any(hasattr(step, "transform") for *steps, _ in chains for step in steps)
-        self.forest_ = None
-        if is_equal and is_plain and all(isinstance(chain[-1], TreeModel) for chain in chains):
-            self.forest_ = FastForest(
-                pooled([chain[-1].kernel_.nodes for chain in chains]), X.shape[1]
-            )
+        if self.weights is None and is_plain and all(isinstance(c[-1], TreeModel) for c in chains):
+            own = [chain[-1].kernel_ for chain in chains]
+            return FastForest(pooled([k.nodes for k in own]), max(k.columns for k in own))
+        return None
 
     def _index(self, X: pd.DataFrame) -> NDArray:
         parts = {name: self.parts_[name] for name in self.parts}

@@ -47,8 +47,8 @@ class Briefing:
         What stands first in the report and on the sheet; and more on where not to trust the map.
     points
         What whoever checks the work is told first, in English.
-    terrain
-        What gives the sheet's contours and streams, if finding them was begun earlier.
+    terrain, polygons
+        What waits for the sheet's streams and for ``classes.gpkg``, if those were begun earlier.
     """
 
     plan: Plan
@@ -59,6 +59,7 @@ class Briefing:
     warnings: Sequence[str] = ()
     cautions: Sequence[str] = ()
     terrain: Callable[[], Terrain | None] | None = None
+    polygons: Callable[[], None] | None = None
     day: date = field(default_factory=date.today)
 
     @cached_property

@@ -14,10 +14,12 @@ from pyproj import CRS
 
 from lsmlib.core.grid import Layer, write_layer
 from lsmlib.core.parallel import meanwhile
+from lsmlib.core.study import Study
 from lsmlib.core.units import Polygons, Units
 from lsmlib.io.crs import window_of
 from lsmlib.kernels.tracing import traced
 from lsmlib.maps.files import write_maps, write_raster, write_style
+from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.plan import CLASS, RUNOUT, Plan
 from lsmlib.report import wording
 from lsmlib.report.briefing import Briefing
@@ -42,6 +44,21 @@ def class_polygons(units: Units, classes: Layer) -> Iterator[tuple[NDArray, NDAr
             yield traced(own, window_of(units.raster, rows))
 
 
+def start_polygons(folder: Path, classes: ClassMap) -> Callable[[], None]:
+    """Start to write ``classes.gpkg``, if the map covers an area. Return what waits for it."""
+    if not Plan(classes).grid:
+        return lambda: None
+    study = classes.surface.study
+    parts = (classes[window] for window in study.windows())
+    layer = write_layer(Layer(folder / "classes.npy"), study.shape, parts, np.uint8)
+    given = study.units, layer, classes.names, study.crs, _tags(study)
+    return meanwhile(_write_classes, folder / "classes.gpkg", *given)
+
+
+def _tags(study: Study) -> dict[str, str]:
+    return {"STUDY": study.name, "SYNTHETIC": "yes: not a real place" if study.synthetic else "no"}
+
+
 def write_plan(
     folder: Path, briefing: Briefing, meantime: Callable[[], object] = str
 ) -> dict[str, pd.DataFrame]:
@@ -50,13 +67,8 @@ def write_plan(
     ``meantime`` is called while other processes draw and write.
     """
     plan, study = briefing.plan, briefing.plan.study
-    tags = {"STUDY": study.name, "SYNTHETIC": "yes: not a real place" if study.synthetic else "no"}
-    tables, waiting = {"class_summary": briefing.summary}, []
-    if plan.grid:
-        parts = (plan.classes[window] for window in study.windows())
-        classes = write_layer(Layer(folder / "classes.npy"), study.shape, parts, np.uint8)
-        given = study.units, classes, plan.classes.names, study.crs, tags
-        waiting.append(meanwhile(_write_classes, folder / "classes.gpkg", *given))
+    tables, tags = {"class_summary": briefing.summary}, _tags(study)
+    waiting = [briefing.polygons or start_polygons(folder, plan.classes)]
     if plan.rated:
         files = study.context.exposure
         waiting.append(

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from io import BytesIO
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import FuncFormatter
@@ -82,7 +82,6 @@ def sheet_terrain(study: Study) -> Callable[[], Terrain | None]:
 
 
 def _terrain(study: Study) -> Terrain | None:
-    import_module("matplotlib.backends.backend_pdf")  # A worker will need it, and has time now.
     return Terrain.of(Canvas.of(study, _PIXELS))
 
 
@@ -99,7 +98,7 @@ def sheet_pdf(briefing: Briefing) -> Callable[[], bytes]:
 
 def _pdf(title: str, figure: Figure) -> bytes:
     about = {"Title": title, "Creator": "lsmlib"}
-    figure.savefig(file := BytesIO(), format="pdf", dpi=200, metadata=about)
+    FigureCanvasPdf(figure).print_figure(file := BytesIO(), 200, format="pdf", metadata=about)
     return file.getvalue()
 
 

@@ -40,6 +40,7 @@ def _settings() -> dict[Any, Any]:
         "font.family": usual_fonts(),
         "font.size": 9,
         "text.parse_math": False,
+        "text.hinting": "no_hinting",
         "figure.autolayout": False,
         "figure.constrained_layout.use": False,
         "axes.prop_cycle": cycler(color=COLOURS),

@@ -29,11 +29,12 @@ from lsmlib.maps.verdict import Verdict
 from lsmlib.report import wording
 from lsmlib.report.briefing import Briefing
 from lsmlib.report.display import listing
+from lsmlib.report.handover import start_polygons
 from lsmlib.report.map_plots import plot_classes, plot_surfaces
 from lsmlib.report.record import angle
 from lsmlib.report.sheet import sheet_terrain
 from lsmlib.runs.judging import add_score, landslides_seen, unfair_scoring
-from lsmlib.runs.publish import check_folder
+from lsmlib.runs.publish import check_folder, publishing
 from lsmlib.runs.result import Result
 from lsmlib.runs.stored import (
     SETTINGS,
@@ -176,12 +177,25 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Result:
     result = Result(area, command="apply")
     surface = predict_maps({record.name: run.model}, area)[record.name]
     classes = ClassMap(surface, np.array(record.class_breaks))
+    before = read_index(folder, area) if is_same_ground else None
+    given = {"run": folder, "study": str(study), "training": record.training_sha256}
+    with publishing(out) as staging:
+        polygons = start_polygons(staging, classes)
+        briefing = _findings(result, classes, before, run, folder)
+        result.write(staging, replace(briefing, terrain=terrain, polygons=polygons), given)
+    return result
+
+
+def _findings(
+    result: Result, classes: ClassMap, before: Surface | None, run: StoredRun, folder: Path
+) -> Briefing:
+    """Add to a result what is to be said of a new map, and of its change from the run's own."""
+    record, surface, area = run.record, classes.surface, result.study
     result.metrics |= {"mapped_model": record.name, "class_breaks": record.class_breaks}
     result.say(
         *wording.synthetic(area),
         f"This map of “{area.name}” uses the model {record.name} from “{record.study}”.",
     )
-    before = read_index(folder, area) if is_same_ground else None
     scenario = _scenario(run, surface, before) if before else []
     result.metrics["scenario"] = bool(scenario)
     upsampled = [note for note in area.notes if UPSAMPLED in note]
@@ -207,10 +221,7 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Result:
     plan, title = Plan(classes, surfaces), wording.title(area)
     result.say(*wording.runout(plan), *angle(plan), wording.grade(verdict))
     title = Text("Scenario. {title}", title=title) if scenario else title
-    briefing = Briefing(plan, title, verdict, warnings=[*warnings, unlike], terrain=terrain)
-    given = {"run": folder, "study": str(study), "training": record.training_sha256}
-    result.publish(out, briefing, given)
-    return result
+    return Briefing(plan, title, verdict, warnings=[*warnings, unlike])
 
 
 def _with_runs_angle(area: Study, record: Record) -> Study:

@@ -25,7 +25,6 @@ from lsmlib.report.fonts import require_fonts
 from lsmlib.report.handover import write_plan
 from lsmlib.report.page import report_page
 from lsmlib.report.style import for_print
-from lsmlib.runs.publish import publishing
 from lsmlib.studies.check import ledger_table
 
 METRICS_FORMAT = 1
@@ -178,40 +177,39 @@ class Result:
         self.say(*(f"Stated in the study file: {text}" for text in study.overruled))
         self.say(*(note for note in study.notes if note not in self.sentences))
 
-    def publish(
+    def write(
         self,
-        folder: Path,
+        staging: Path,
         briefing: Briefing,
         given: Mapping[str, Any],
-        write: Callable[[Path], object] = str,
+        more: Callable[[Path], object] = str,
     ) -> tuple[str, Sequence[str]]:
-        """Write all this, the map, and what ``write`` adds, in place of any earlier results.
+        """Write all this, the map, and what ``more`` adds, into the folder that `publishing` lends.
 
         Return the planner's part of the report, and the names in the folder. A notebook is itself
         the rest of its report, so whoever executes it writes that.
         """
         plan, study, tables = briefing.plan, briefing.plan.study, {}
         self.metrics["verdict"], part = briefing.verdict.record(), cache(briefing.html)
-        with publishing(folder) as staging:
 
-            def records() -> None:
-                write(staging)
-                write_json(staging / "provenance.json", provenance(given, study.inputs))
-                part()
-                if self._html:
-                    first, made = briefing.for_the_checker(), map(display.made, self._html)
-                    record = [first, *(html for html in made if html[3:-4] not in first)]
-                    self.files["report.html"] = report_page(briefing.page, part(), record).encode()
+        def records() -> None:
+            more(staging)
+            write_json(staging / "provenance.json", provenance(given, study.inputs))
+            part()
+            if self._html:
+                first, made = briefing.for_the_checker(), map(display.made, self._html)
+                record = [first, *(html for html in made if html[3:-4] not in first)]
+                self.files["report.html"] = report_page(briefing.page, part(), record).encode()
 
-            if plan.given:
-                records()
-            else:
-                tables = write_plan(staging, briefing, records)
-            self.files |= {f"tables/{name}.csv": display.csv_of(t) for name, t in tables.items()}
-            for name, content in self.files.items():
-                (staging / name).parent.mkdir(exist_ok=True)
-                (staging / name).write_bytes(display.made(content))
-            self.metrics |= {"study": study.name, "synthetic": study.synthetic}
-            self.metrics |= study_metrics(study)
-            write_json(staging / "metrics.json", self.metrics)
-            return part(), sorted(path.name for path in staging.iterdir())
+        if plan.given:
+            records()
+        else:
+            tables = write_plan(staging, briefing, records)
+        self.files |= {f"tables/{name}.csv": display.csv_of(t) for name, t in tables.items()}
+        for name, content in self.files.items():
+            (staging / name).parent.mkdir(exist_ok=True)
+            (staging / name).write_bytes(display.made(content))
+        self.metrics |= {"study": study.name, "synthetic": study.synthetic}
+        self.metrics |= study_metrics(study)
+        write_json(staging / "metrics.json", self.metrics)
+        return part(), sorted(path.name for path in staging.iterdir())

@@ -34,7 +34,7 @@ from lsmlib.report.study_plots import plot_study
 from lsmlib.runs import result
 from lsmlib.runs.methods import methods_files
 from lsmlib.runs.parameters import notebook_parameters, settings_of
-from lsmlib.runs.publish import check_folder
+from lsmlib.runs.publish import check_folder, publishing
 from lsmlib.runs.result import Result
 from lsmlib.runs.stored import store_model
 from lsmlib.statistics.ranking import Estimate
@@ -208,7 +208,8 @@ class Run(Result):
             except InputError as error:
                 self.skip("the model for `lsmlib apply`", str(error))
 
-        part, written = self.publish(self.folder, briefing, self.parameters, store)
+        with publishing(self.folder) as staging:
+            part, written = self.write(staging, briefing, self.parameters, store)
         display.show_briefing(part, wording.grade(briefing.verdict), briefing.page)
         score = skill_statement(*result.map_skill(metrics))
         display.show_briefing(briefing.for_the_checker(), score, {})

@@ -24,7 +24,7 @@ from lsmlib.report import wording
 from lsmlib.report.briefing import Briefing
 from lsmlib.runs.given_map import Ranked, as_options, map_source, ranked, read_map
 from lsmlib.runs.judging import add_score
-from lsmlib.runs.publish import check_folder
+from lsmlib.runs.publish import check_folder, publishing
 from lsmlib.runs.result import Result
 from lsmlib.studies.inventory import LACKS_DATA, MIN_LANDSLIDES, too_few
 from lsmlib.studies.load import MAP, load_ground, load_under_map, read_for_map
@@ -110,7 +110,8 @@ def score_map(
     given = {"map": path, "study": str(study), "order": order, "blank": blank, "column": column}
     title = Text("A test of the map {name}: {area}", name=path.name, area=area.name)
     plan = Plan(classes, given=tuple(found.classes or classes.names))
-    result.publish(out, Briefing(plan, title, verdict, warnings=[OPTIMISTIC_BIAS]), given)
+    with publishing(out) as staging:
+        result.write(staging, Briefing(plan, title, verdict, warnings=[OPTIMISTIC_BIAS]), given)
     return result
 
 
