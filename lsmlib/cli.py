@@ -282,7 +282,7 @@ def main() -> None:
             if is_ours and (modules := _WITH_WORKERS.get(sys.argv[1])):
                 from lsmlib.core.parallel import own_workers
 
-                stack.enter_context(own_workers(*modules))
+                stack.enter_context(own_workers(*modules, spare=sys.argv[1] != "run"))
             app()
     except SystemExit as end:
         is_done = not end.code

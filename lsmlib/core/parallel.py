@@ -61,11 +61,11 @@ def on_idle_cores(function: Callable[[Any, Any], Any], shared: Any, items: list)
 
 
 @contextmanager
-def own_workers(*modules: str) -> Iterator[None]:
+def own_workers(*modules: str, spare: int = 0) -> Iterator[None]:
     """Import modules, and keep worker processes that have them. Only a new process may ask.
 
-    On Linux the workers are forked, and so start at once. That is safe only before any library
-    has begun to compute.
+    ``spare`` cores are left to this process, if it never waits long. On Linux the workers are forked,
+    and so start at once. That is safe only before any library has begun to compute.
     """
     import_lightly(*modules)
     from numba.core.registry import cpu_target
@@ -76,7 +76,7 @@ def own_workers(*modules: str) -> Iterator[None]:
         yield
         return
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    count = min(cpu_count(), MOST_WORKERS)
+    count = min(cpu_count() - spare, MOST_WORKERS)
     _pools.append(pool := ProcessPoolExecutor(count, context, _start, (os.getpid(), modules)))
     try:
         pool.submit(int)

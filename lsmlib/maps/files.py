@@ -198,8 +198,9 @@ def write_style(path: Path, colours: str, low: float, high: float) -> None:
     renderer.attrib |= {"classificationMin": str(low), "classificationMax": str(high)}
     shader = SubElement(renderer, "rastershader")
     ramp = SubElement(shader, "colorrampshader", colorRampType="INTERPOLATED")
-    for share in np.linspace(0, 1, 9):
-        value, colour = low + share * (high - low), to_hex(colormaps[colours](share))
+    shares = np.linspace(0, 1, 9)
+    pairs = zip(low + shares * (high - low), map(to_hex, colormaps[colours](shares)), strict=True)
+    for value, colour in pairs:
         SubElement(ramp, "item", value=str(value), color=colour, label=f"{value:.3g}")
     ElementTree(root).write(path)
 

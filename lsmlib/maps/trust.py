@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from sklearn.metrics import euclidean_distances
 
 from lsmlib.core.estimator import Step
 from lsmlib.core.factor import Factor
@@ -223,9 +222,11 @@ class Applicability(Step):
 def _mean_distance(rows: NDArray) -> float:
     """Return the mean distance between two rows. Matrix products give it faster than `pdist`."""
     rows, total = rows - rows.mean(axis=0, dtype=float), 0.0
-    for start in range(0, len(rows), 256):
-        apart = euclidean_distances(rows[start : start + 256], rows[start:])
-        total += apart[:, 256:].sum() + np.triu(apart[:, :256], 1).sum()
+    squares, ones = (rows**2).sum(axis=1), np.ones(len(rows))
+    left, right = np.c_[-2 * rows, squares, ones], np.c_[rows, ones, squares]
+    for start in range(0, len(rows), 64):
+        apart = np.sqrt(np.abs(left[start : start + 64] @ right[start:].T))
+        total += apart[:, 64:].sum() + np.triu(apart[:, :64], 1).sum()
     return total / math.comb(len(rows), 2)
 
 

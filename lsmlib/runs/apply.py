@@ -203,9 +203,7 @@ def _findings(
     warnings = [*scenario, *[REMADE] * bool(run.notes), *[COARSE] * bool(upsampled)]
     name = "Scenario: " * bool(scenario) + area.name
     result.figure(plot_classes({name: classes}), "map", "Classes, with the run's own limits.")
-    surfaces, unlike = _applicability(result, run, area)
-    if before:
-        surfaces |= _change(result, classes, ClassMap(before, classes.breaks))
+    changes = _change(result, classes, ClassMap(before, classes.breaks)) if before else {}
     if scenario and "share_moved_up" in result.metrics:
         up, down = (share(result.metrics[f"share_moved_{way}"]) for way in ("up", "down"))
         said = Text(
@@ -217,8 +215,9 @@ def _findings(
         verdict = _runs_verdict(folder)
     if result.metrics.get("landslides_seen_in_training") and verdict.grade == "untested":
         warnings.append(SEEN)
+    surfaces, unlike = _applicability(result, run, area)
     result.account()
-    plan, title = Plan(classes, surfaces), wording.title(area)
+    plan, title = Plan(classes, surfaces | changes), wording.title(area)
     result.say(*wording.runout(plan), *angle(plan), wording.grade(verdict))
     title = Text("Scenario. {title}", title=title) if scenario else title
     return Briefing(plan, title, verdict, warnings=[*warnings, unlike])
