@@ -65,6 +65,7 @@ def tune_process() -> None:
     settings = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
     settings |= {"NUMPY_MADVISE_HUGEPAGE": "0", "ARROW_DEFAULT_MEMORY_POOL": "system"}
     os.environ.update(settings | os.environ)
+    sys.setswitchinterval(0.0005)  # A thread that returns from a kernel soon gets its turn.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
         mallopt(-1, 2**27)  # M_TRIM_THRESHOLD

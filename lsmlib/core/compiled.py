@@ -1,9 +1,11 @@
 """Numba's compiler, with the settings that all kernels share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from numba import njit
+from numba.core.caching import FunctionCache
 
 
 def compiled(inner: bool = False, **options: Any) -> Callable[[Callable], Any]:
@@ -16,9 +18,21 @@ def compiled(inner: bool = False, **options: Any) -> Callable[[Callable], Any]:
     options |= {"nogil": True, "no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
 
     def decorate(function: Callable) -> Any:
-        try:
-            return njit(cache=True, **options)(function)
-        except RuntimeError:
-            return njit(**options)(function)
+        kernel = njit(**options)(function)
+        with suppress(RuntimeError):
+            kernel._cache = _Cache(function)
+        return kernel
 
     return decorate
+
+
+class _Cache(FunctionCache):
+    """Loads a kernel without first setting up the whole compiler, as numba's own would."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(AttributeError, ImportError, OSError):
+            from numba.core.runtime import rtsys
+
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
+        return super().load_overload(sig, target_context)

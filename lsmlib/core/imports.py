@@ -3,6 +3,7 @@
 import builtins
 import gc
 import sys
+import warnings
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
@@ -17,14 +18,15 @@ _LATER: dict[str, tuple[str, ...]] = {
     "scipy.optimize": ("linear_sum_assignment", "linprog", "minimize"),
     "scipy.optimize._linesearch": ("line_search_wolfe2", "scalar_search_wolfe1"),
     "scipy.integrate": ("trapezoid",),
+    "scipy.spatial.transform": (),
     "scipy.stats": ("chi2", "gmean", "rankdata", "spearmanr"),
     "sklearn.utils.estimator_checks": ("check_estimator", "parametrize_with_checks"),
     "sklearn.utils._test_common.instance_generator": ("_construct_instances",),
     **{f"imblearn.{name}": () for name in ("combine", "ensemble", "metrics", "model_selection")},
     **{f"imblearn.{name}": () for name in ("over_sampling", "under_sampling", "tensorflow")},
 }
-# numba and scikit-learn import these if they find them, and do without.
-_OPTIONAL = ("coverage", "rich.progress")
+# numba, scikit-learn and Matplotlib import these if they find them, and do without.
+_OPTIONAL = ("coverage", "rich.progress", "mpl_toolkits.mplot3d")
 
 
 def import_lightly(*modules: str) -> None:
@@ -46,6 +48,7 @@ def import_lightly(*modules: str) -> None:
             usual(name, globals, locals, now, level)
         return _Later(whole)
 
+    warnings.filterwarnings("ignore", "Unable to import Axes3D")
     gc.disable()
     builtins.__import__ = lightly
     try:

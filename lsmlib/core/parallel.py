@@ -1,6 +1,5 @@
 """Independent tasks on this machine's cores, or on a Dask cluster."""
 
-import gc
 import multiprocessing
 import os
 import pickle
@@ -68,10 +67,6 @@ def own_workers(*modules: str, spare: int = 0) -> Iterator[None]:
     and so start at once. That is safe only before any library has begun to compute.
     """
     import_lightly(*modules)
-    from numba.core.registry import cpu_target
-
-    cpu_target.target_context.refresh()  # Each process would do this before its first kernel.
-    gc.freeze()
     if cpu_count() < 2:
         yield
         return

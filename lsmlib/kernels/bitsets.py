@@ -25,7 +25,7 @@ from lsmlib.core.compiled import compiled
 BLOCK = 1024
 WORDS = BLOCK // 64
 # Up to this many thresholds, comparing a column with each is faster than searching among them.
-FEW = 24
+FEW = 48
 # The search goes down a tree in which each node has this many thresholds.
 FAN = 16
 LEAF = 1 << 31

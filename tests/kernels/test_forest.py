@@ -125,6 +125,16 @@ def test_nearest_rows_are_a_kd_trees(seed, count, width):
     assert ((nearest.distances(points, 1.234) < 1.234) == (exact < 1.234)).all()
 
 
+@given(seeds, st.integers(1, 30))
+def test_points_on_a_winding_path_find_their_nearest_rows_too(seed, width):
+    random = np.random.default_rng(seed)
+    scales = 0.7 ** random.permutation(width)
+    rows = (scales * random.normal(size=(500, width))).astype(np.float32)
+    path = (scales * np.sin(random.normal(0, 0.05, (333, width)).cumsum(axis=0))).astype(np.float32)
+    exact = KDTree(rows).query(points := np.r_[path, rows[:5]])[0]
+    assert NearestRows(rows).distances(points) == pytest.approx(exact, rel=1e-5, abs=1e-7)
+
+
 def test_single_leaf_trees_among_others():
     model = RandomForestClassifier(40, random_state=0).fit([[0], [1], [2]], [0, 0, 1])
     assert {tree.tree_.n_leaves for tree in model.estimators_} == {1, 2}

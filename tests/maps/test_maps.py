@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import rasterio
 from scipy import stats
+from scipy.spatial.distance import pdist
 
 import lsmlib as lsm
 from lsmlib.core.study import Study
@@ -156,3 +157,9 @@ def test_a_factor_maps_key_names_each_class_whole(planted):
     figure = lsm.plot_factors(lsm.open_study(planted(factors={"rock": rock})))
     shown = {text.get_text().replace("\n", " ") for text in figure.axes[0].texts}
     assert set(names.values()) < shown
+
+
+@pytest.mark.parametrize("count", [40, 64, 333])
+def test_the_training_rows_spacing_is_their_mean_distance(samples, count):
+    area = lsm.Applicability().fit(*samples.thin(count // 2, count - count // 2))
+    assert area.spacing_ == pytest.approx(pdist(area.rows_.astype(float)).mean(), rel=1e-9)
