@@ -298,7 +298,7 @@ def _vote(
                 code = item & 0xFFFF
                 plane = (item >> 16 & 255) + trailing_zeros(code | 1 << 15)
                 _unite(planes, plane, sets, item >> 32, -np.int64(code > 0))
-                leaves[left], left = item & item - 1, left + uint64(code & code - 1 > 0)
+                leaves[left], left = item & item - 1, left + uint64(int(code & code - 1 > 0))
         for group in range(start, stop):
             own, table = planes[16 * (group - start) :], layout.values[groups[group, 3] :]
             for bit in range(groups[group, 2] - 1, -1, -1):

@@ -35,8 +35,9 @@ class NearestRows:
 
     def distances(self, points: NDArray, enough: float = 0) -> NDArray:
         """Return each point's distance. One that is under ``enough`` may be given as 0."""
-        given = np.asarray(points, np.float32).T, self._order, self._rows, self._rows[:, :WIDEST]
-        return np.sqrt(_least_squares(*map(read_only, given), np.float32(enough**2)))
+        columns = read_only(np.asarray(points, np.float32).T)
+        parts = read_only(self._order), read_only(self._rows), read_only(self._rows[:, :WIDEST])
+        return np.sqrt(_least_squares(columns, *parts, np.float32(enough**2)))
 
 
 @intrinsic
@@ -103,7 +104,7 @@ def _least_squares(
             else:
                 reach = 1.001 * np.sqrt(best[lane])
                 low, high = min(low, points[lane] - reach), max(high, points[lane] + reach)
-        end = np.searchsorted(first, high)
+        end = int(np.searchsorted(first, high))
         for group in range(np.searchsorted(first, low), end, 64):
             passed = uint64(0)
             for k in range(min(64, end - group)):

@@ -182,7 +182,7 @@ class Blend(Ensemble):
         if weights.shape != (len(self.parts),) or not np.all((weights > 0) & (weights < np.inf)):
             raise InputError(f"The blend needs {len(self.parts)} weights above 0, one a model.")
         self.parts_ = fit_parts(self.parts, Samples(X, y), threads=True)
-        vars(self).pop("forest_", None)
+        self.__dict__.pop("forest_", None)
 
     @cached_property
     def forest_(self) -> FastForest | None:
