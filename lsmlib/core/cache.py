@@ -23,7 +23,7 @@ from lsmlib.core.folders import PACKAGE, cache_folder
 _IMPORT = re.compile(r"from(?<!>>> from) (lsmlib[\w.]*) import (\([^)]*\)|.*)")
 _PUBLIC, _STUB = re.compile(r"lsm\.(\w+)"), (PACKAGE / "__init__.pyi").read_text("utf-8")
 _COMPUTING = ("numpy", "scipy", "pandas", "rasterio", "pyproj", "shapely", "pyogrio", "chardet")
-version_of = cache(version)
+_version = cache(version)
 
 
 def source_hash(*modules: str) -> str:
@@ -37,7 +37,7 @@ def source_hash(*modules: str) -> str:
 @cache
 def code_hash(module: str) -> str:
     """Return what a module's results depend on: its `source_hash`, and other packages' versions."""
-    return " ".join([source_hash(module), *map(version_of, _COMPUTING)])
+    return " ".join([source_hash(module), *map(_version, _COMPUTING)])
 
 
 def _imported(modules: tuple[str, ...]) -> set[Path]:

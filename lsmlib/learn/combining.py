@@ -183,6 +183,7 @@ class Blend(Ensemble):
             raise InputError(f"The blend needs {len(self.parts)} weights above 0, one a model.")
         self.parts_ = fit_parts(self.parts, Samples(X, y), threads=True)
         self.__dict__.pop("forest_", None)
+        _ = self.forest_  # Predicting must change no attribute. A stored model leaves this one out.
 
     @cached_property
     def forest_(self) -> FastForest | None:

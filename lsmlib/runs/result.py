@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from html import escape
-from importlib.metadata import distributions
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ import pandas as pd
 import rasterio
 from matplotlib.figure import Figure
 
-from lsmlib.core.cache import source_hash, version_of
+from lsmlib.core.cache import source_hash
 from lsmlib.core.folders import study_id
 from lsmlib.core.parallel import meanwhile
 from lsmlib.core.study import Study
@@ -37,7 +37,7 @@ PACKAGES = (
 def versions() -> dict[str, str]:
     """Return the versions of Python, GDAL and the packages that results depend on."""
     xgboost = next(own for name in ("xgboost-cpu", "xgboost") for own in distributions(name=name))
-    found = {"python": platform.python_version(), **{name: version_of(name) for name in PACKAGES}}
+    found = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
     return {**found, "xgboost": xgboost.version, "gdal": rasterio.__gdal_version__}
 
 
