@@ -26,12 +26,18 @@ app = typer.Typer(
 STUDY_HELP = "A study file, or the name of a real or synthetic data set, as synthetic:duwen."
 Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
 TEXT_PARAMETERS = ("study", "output_dir", "scheduler", "road_factor")
-# The commands that have work for other processes, and what those need.
-_WITH_WORKERS = {
-    "run": ("scipy.stats", "lsmlib.runs.run", "lsmlib.runs.execute"),
-    "apply": ("lsmlib.runs.apply", "lsmlib.learn.blend", "lsmlib.learn.networks"),
+# What the heavier commands import. A run's workers would else each import scipy.stats.
+_LEARN = "lsmlib.learn.blend", "lsmlib.learn.networks"
+_NEEDS = {
+    "run": ("scipy.stats", "scipy.optimize", "lsmlib.runs.run", "lsmlib.runs.execute"),
+    "apply": ("lsmlib.runs.apply", *_LEARN),
+    "explain": ("lsmlib.runs.place", *_LEARN),
     "score": ("lsmlib.runs.score",),
+    "factors": ("lsmlib.maps.export",),
+    "units": ("lsmlib.maps.export",),
 }
+# Those that have work for other processes, and the cores that they keep busy themselves.
+_WITH_WORKERS = {"run": 0, "apply": 1, "score": 1}
 
 
 @app.command()
@@ -267,6 +273,7 @@ def main() -> None:
     if len(sys.argv) < 2 or "--help" in sys.argv:
         return app()
     from lsmlib.core import command
+    from lsmlib.core.imports import import_lightly
 
     command.go_on_in_a_child()
     # After all other tidying, taking the libraries apart would only keep the user waiting.
@@ -279,10 +286,12 @@ def main() -> None:
         signal.signal(number, _interrupt)
     try:
         with command.at_work(f"lsmlib {sys.argv[1]}"), ExitStack() as stack:
-            if is_ours and (modules := _WITH_WORKERS.get(sys.argv[1])):
+            modules = _NEEDS.get(name := sys.argv[1], ()) * is_ours
+            import_lightly(*modules)
+            if modules and name in _WITH_WORKERS:
                 from lsmlib.core.parallel import own_workers
 
-                stack.enter_context(own_workers(*modules, spare=sys.argv[1] != "run"))
+                stack.enter_context(own_workers(*modules, spare=_WITH_WORKERS[name]))
             app()
     except SystemExit as end:
         is_done = not end.code

@@ -24,7 +24,7 @@ def waves(low, high):
 
 
 def patches(*codes):
-    return lambda lon, lat: np.take(codes, (lon * 70 + lat * 90).astype(int), mode="wrap")
+    return lambda lon, lat: np.take(codes, (lon * 70 + lat * 90).astype(int) % len(codes))
 
 
 class World:
@@ -153,9 +153,10 @@ class World:
                     y = transform.f + transform.e * (np.arange(window.height) + first + 0.5)
                     if isinstance(field, Path):
                         values = warped(field, x, y, transform)
+                    elif crs.is_geographic:
+                        values = field(*np.broadcast_arrays(x - turn, y[:, None]))
                     else:
-                        places = np.meshgrid(x - turn, y)
-                        places = places if crs.is_geographic else back.transform(*places)
+                        places = back.transform(*np.meshgrid(x, y))
                         values = field(*np.nan_to_num(places, posinf=0))
                     file.write(values.astype(dtype), min(bands, 2), window=window)
             file.scales = [more.get("scale", 1)] * bands

@@ -61,12 +61,11 @@ def on_idle_cores(function: Callable[[Any, Any], Any], shared: Any, items: list)
 
 @contextmanager
 def own_workers(*modules: str, spare: int = 0) -> Iterator[None]:
-    """Import modules, and keep worker processes that have them. Only a new process may ask.
+    """Keep worker processes that have some modules imported. Only a new process may ask.
 
     So many ``spare`` cores are left to this process. On Linux the workers are forked, and so start
     at once. That is safe only before any library has begun to compute.
     """
-    import_lightly(*modules)
     if cpu_count() < 2:
         yield
         return

@@ -5,11 +5,11 @@ import sys
 
 SCRIPT = """
 import builtins, sys
-from lsmlib.cli import _WITH_WORKERS
+from lsmlib.cli import _NEEDS
 from lsmlib.core.imports import _LATER, import_lightly
 
 usual = builtins.__import__
-import_lightly(*_WITH_WORKERS["apply"])
+import_lightly(*_NEEDS["apply"])
 assert builtins.__import__ is usual
 assert not {"scipy.stats", "pytest", "IPython"} & set(sys.modules)
 
