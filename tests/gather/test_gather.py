@@ -23,6 +23,9 @@ from lsmlib.gather.study import gather
 COMMAND = Path(sys.executable).with_name("lsmlib")
 SHARED = Path(os.environ.get("LSMLIB_DATA", "")).parent
 SAMPLES = SHARED / "open-layers/samples"
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 @pytest.fixture
@@ -344,9 +347,9 @@ def test_a_county_takes_few_bytes_and_little_memory_covering(get, world, tmp_pat
     world.fields["cover"] = lambda x, _: random.choice([10, 30], x.shape, p=[0.9, 0.1])
     get("roads", years=[2022], boundary=(box := "103.21,31.25,103.79,31.75"))
     words = ["gather", "slides.csv", "--boundary", box, "--out", "county"]
-    run = subprocess.Popen([COMMAND, *words], cwd=tmp_path)
-    _, status, usage = os.wait4(run.pid, 0)
-    assert status == 0 and usage.ru_maxrss < 1e6
+    # A process inherits its parent's peak of memory, so a small one stands between.
+    line = [sys.executable, "-c", PEAK, COMMAND, *words]
+    assert (kilobytes := int(subprocess.check_output(line, cwd=tmp_path).split()[-1])) < 1e6
     needed = 0
     for path in world.folder.iterdir():
         with rasterio.open(path) as file:
@@ -358,7 +361,7 @@ def test_a_county_takes_few_bytes_and_little_memory_covering(get, world, tmp_pat
             for (row, column), block in file.block_windows(1):
                 if rasterio.windows.intersect(block, wanted):
                     needed += int(file.get_tag_item(f"BLOCK_SIZE_{column}_{row}", "TIFF", 1) or 0)
-    print(f"{world.sent:,} bytes for {needed:,} needed, in {usage.ru_maxrss:,} kB")
+    print(f"{world.sent:,} bytes for {needed:,} needed, in {kilobytes:,} kB")
     assert 2e7 < needed < world.sent < 3 * needed
 
 
