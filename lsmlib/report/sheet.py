@@ -78,7 +78,7 @@ def round_scale(metres: NDArray, millimetres: Sequence[float]) -> int:
 
 def sheet_terrain(study: Study) -> Callable[[], Terrain | None]:
     """Start to find the sheet's contours and streams, which need no map. Return what gives them."""
-    return meanwhile(_terrain, replace(study, layers={}))
+    return meanwhile(_terrain, replace(study, layers={}, zones=None))
 
 
 def _terrain(study: Study) -> Terrain | None:

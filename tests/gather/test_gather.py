@@ -349,7 +349,8 @@ def test_a_county_takes_few_bytes_and_little_memory_covering(get, world, tmp_pat
     words = ["gather", "slides.csv", "--boundary", box, "--out", "county"]
     # A process inherits its parent's peak of memory, so a small one stands between.
     line = [sys.executable, "-c", PEAK, COMMAND, *words]
-    assert (kilobytes := int(subprocess.check_output(line, cwd=tmp_path).split()[-1])) < 1e6
+    kilobytes = int(subprocess.check_output(line, cwd=tmp_path).split()[-1])
+    assert kilobytes < 1e6
     needed = 0
     for path in world.folder.iterdir():
         with rasterio.open(path) as file:
