@@ -91,7 +91,13 @@ def plot_surfaces(surfaces: Mapping[str, Surface]) -> Figure:
         panel.set_title(kind.capitalize())
         if kind == "applicability":
             keys = _patches(("outside", "inside"), scale.to_rgba(np.array([0, 1])))
-            panel.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)
+            panel.legend(
+                handles=keys,
+                loc="upper center",
+                bbox_to_anchor=(0.5, 0),
+                ncols=2,
+                borderaxespad=1.8,
+            )
         else:
             key = figure.colorbar(scale, ax=panel, location="bottom", shrink=0.75)
             key.set_label(MEANINGS[kind])
