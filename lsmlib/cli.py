@@ -303,6 +303,9 @@ def main() -> None:
     except _Stopped as stop:
         print("lsmlib: interrupted. No results were changed.", file=sys.stderr)
         sys.exit(128 + stop.args[0])
+    finally:  # Nothing is left to interrupt.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
 
 
 class _Stopped(BaseException):

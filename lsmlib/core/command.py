@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
@@ -65,6 +66,7 @@ def tune_process() -> None:
     settings = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
     settings |= {"NUMPY_MADVISE_HUGEPAGE": "0", "ARROW_DEFAULT_MEMORY_POOL": "system"}
     os.environ.update(settings | os.environ)
+    warnings.filterwarnings("ignore", module="joblib.parallel")  # Of the tasks that an error drops.
     sys.setswitchinterval(0.0005)  # A thread that returns from a kernel soon gets its turn.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(-3, 2**25)  # M_MMAP_THRESHOLD

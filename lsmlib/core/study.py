@@ -185,7 +185,7 @@ class Study:
     def frame(self) -> tuple[float, ...]:
         """Return west, south, east and north of the mapped units' places, with a margin."""
         places = self.coordinates(np.flatnonzero(self.status[:] == MAPPED))
-        margin = 0.03 * np.ptp(places, axis=0).max()
+        margin = 0.03 * np.ptp(places, axis=0).max() or 100
         return *(places.min(axis=0) - margin), *(places.max(axis=0) + margin)
 
     def landslide_places(self) -> NDArray:

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numpy.typing import NDArray
 
 from lsmlib.core.compiled import compiled
-from lsmlib.kernels.arrays import read_only
+from lsmlib.kernels.arrays import as_table, read_only
 from lsmlib.kernels.bitsets import address, intrinsic, repeat, trailing_zeros
 
 # So many points meet a row at once, and rule it out if they can on so many of the widest columns.
@@ -35,7 +35,7 @@ class NearestRows:
 
     def distances(self, points: NDArray, enough: float = 0) -> NDArray:
         """Return each point's distance. One that is under ``enough`` may be given as 0."""
-        columns = read_only(np.asarray(points, np.float32).T)
+        columns = read_only(np.asarray(as_table(points, len(self._order)), np.float32).T)
         parts = read_only(self._order), read_only(self._rows), read_only(self._rows[:, :WIDEST])
         return np.sqrt(_least_squares(columns, *parts, np.float32(enough**2)))
 

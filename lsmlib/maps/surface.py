@@ -33,7 +33,7 @@ class Surface:
     layer
         The values. ``layer[:]`` reads them all.
     model
-        The fitted model, if the values are its index.
+        The fitted model whose values they are, if any.
     """
 
     study: Study

@@ -207,7 +207,7 @@ class Applicability(Step):
             found["applicability"] = surface_of(
                 study, "applicability", lambda window: inside[window] * (1 - beyond.layer[window])
             )
-        return found
+        return {name: replace(surface, model=self) for name, surface in found.items()}
 
     def causes(self, X: pd.DataFrame) -> pd.Series:
         """Return the share of rows that each factor sets farthest from the nearest training row."""

@@ -24,7 +24,7 @@ from lsmlib.maps.files import read_index
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.plan import Plan
 from lsmlib.maps.surface import Surface, predict_maps, surface_of
-from lsmlib.maps.trust import applicability_of
+from lsmlib.maps.trust import Applicability
 from lsmlib.maps.verdict import Verdict
 from lsmlib.report import wording
 from lsmlib.report.briefing import Briefing
@@ -44,6 +44,7 @@ from lsmlib.runs.stored import (
     classes_of,
     layout_of,
     read_record,
+    restore_applicability,
     restore_run,
 )
 from lsmlib.studies.ground import UPSAMPLED
@@ -196,7 +197,7 @@ def _findings(
         *wording.synthetic(area),
         f"This map of “{area.name}” uses the model {record.name} from “{record.study}”.",
     )
-    scenario = _scenario(run, surface, before) if before else []
+    scenario = _scenario(result, run, surface, before) if before else []
     result.metrics["scenario"] = bool(scenario)
     upsampled = [note for note in area.notes if UPSAMPLED in note]
     result.say(*scenario, *run.notes, *upsampled)
@@ -215,7 +216,7 @@ def _findings(
         verdict = _runs_verdict(folder)
     if result.metrics.get("landslides_seen_in_training") and verdict.grade == "untested":
         warnings.append(SEEN)
-    surfaces, unlike = _applicability(result, run, area)
+    surfaces, unlike = _applicability(result, restore_applicability(folder, run))
     result.account()
     plan, title = Plan(classes, surfaces | changes), wording.title(area)
     result.say(*wording.runout(plan), *angle(plan), wording.grade(verdict))
@@ -232,7 +233,7 @@ def _with_runs_angle(area: Study, record: Record) -> Study:
     return replace(area, context=replace(own, reach_angle=angle, measured=record.reach_outlines))
 
 
-def _scenario(run: StoredRun, now: Surface, before: Surface) -> list[str]:
+def _scenario(result: Result, run: StoredRun, now: Surface, before: Surface) -> list[str]:
     """Say if a map of the run's own ground comes from other layers than the run's."""
     study, X = now.study, run.samples.X
     X = X[study.status.take(level(X, "cell")) == MAPPED]
@@ -244,14 +245,15 @@ def _scenario(run: StoredRun, now: Surface, before: Surface) -> list[str]:
         return []
     said = [Text("This is a SCENARIO with changed data, and no map of the ground as it is.")]
     if changed:
+        result.say(f"The factors that differ from the run's: {listing(changed)}.")
         names = wording.some(list(wording.subjects(study, changed)), 6)
         said.append(Text("What was changed: {names}.", names=names))
     return [paragraph(*said)]
 
 
-def _applicability(result: Result, run: StoredRun, area: Study) -> tuple[dict[str, Surface], str]:
+def _applicability(result: Result, applicability: Applicability) -> tuple[dict[str, Surface], str]:
     """Map where the ground is like the training data, and say how much is not, and in what."""
-    applicability = applicability_of(run.model, run.samples)
+    area = result.study
     surfaces = applicability.maps(replace(area, surveyed=None))
     inside = surfaces["applicability"]
     result.metrics["share_not_applicable"] = outside = round(float(1 - inside.values().mean()), 6)

@@ -26,7 +26,7 @@ _MAPS = """susceptibility.tif susceptibility.gpkg classes.tif classes.tif.aux.xm
     applicability.tif dissimilarity.tif extrapolated.tif reach.tif exposure.gpkg map.pdf
     tables/exposure.csv tables/districts.csv tables/class_summary.csv figures/plan.png
     priorities.gpkg tables/priorities.csv"""
-_RUN = f"""{_MAPS} model/model.json model/training.npz model/fitted.npz
+_RUN = f"""{_MAPS} model/model.json model/training.npz model/fitted.npz model/applicability.npz
     tables/caught.csv figures/study.png figures/factors.png
     figures/map_by_landslides.png tables/factor_profiles.csv"""
 _OF_EXPOSURE = "exposure.gpkg", "tables/exposure.csv", "priorities.gpkg", "tables/priorities.csv"
@@ -225,7 +225,8 @@ def _recover(folder: Path) -> None:
                 (folder / name).unlink(missing_ok=True)
             (work / "arriving").unlink()
         _move(_files(work / "earlier"), work / "earlier", folder)
-    shutil.rmtree(work, ignore_errors=True)
+    for _ in range(3):  # A worker may still add a file, until its folder is gone.
+        shutil.rmtree(work, ignore_errors=True)
 
 
 def _move(names: Iterable[str], source: Path, target: Path) -> None:

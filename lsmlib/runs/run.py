@@ -204,7 +204,8 @@ class Run(Result):
         def store(staging: Path) -> None:
             added = (terrain_at_scales(self.study) | self._added).items()
             try:
-                store_model(staging, classes, {n: e for n, e in added if n in study.factors})
+                own = {name: entry for name, entry in added if name in study.factors}
+                store_model(staging, classes, own, briefing.plan.surfaces.get("applicability"))
             except InputError as error:
                 self.skip("the model for `lsmlib apply`", str(error))
 

@@ -19,10 +19,14 @@ from lsmlib.core.study import MAPPED, Study
 from lsmlib.learn.pipelines import Origin, fit_models, origin_of, susceptibility
 from lsmlib.learn.samples import Samples, level
 from lsmlib.maps.levels import ClassMap
+from lsmlib.maps.surface import Surface
+from lsmlib.maps.trust import Applicability, applicability_of, nearest_rows
 from lsmlib.runs.model_data import as_numbers, as_table, describe, npz_of, pack, rebuild, unpack
 
 FORMAT, CHECKED_ROWS, TOLERANCE = 2, 2000, 1e-4
 SETTINGS, TRAINING, FITTED = "model/model.json", "model/training.npz", "model/fitted.npz"
+DOMAIN = "model/applicability.npz"
+_OF_DOMAIN = ("factors_", "encoding_", "weights_", "rows_", "spacing_", "threshold_")
 _LEVELS = ("cell", "x", "y", "group", "zone", "year")
 _ROWS_AT_ONCE = 256
 _FITTING = ("python", "xgboost", "scikit-learn", "numpy", "scipy")
@@ -49,6 +53,7 @@ class Record(BaseModel):
     class_breaks: list[list[float]]
     training_sha256: str
     fitted_sha256: str | None = None
+    applicability_sha256: str | None = None
     reach_angle: float | None = Field(None, ge=0, le=90)
     reach_outlines: int = 0
 
@@ -66,8 +71,13 @@ class StoredRun:
     notes: tuple[str, ...] = ()
 
 
-def store_model(folder: Path, classes: ClassMap, added: dict[str, dict[str, Any]]) -> None:
-    """Write the model behind a map. ``added`` holds the entries that it added to the study file."""
+def store_model(
+    folder: Path, classes: ClassMap, added: dict[str, dict[str, Any]], inside: Surface | None = None
+) -> None:
+    """Write the model behind a map, and that behind ``inside``, its map of applicability.
+
+    ``added`` holds the entries that the method added to the study file.
+    """
     surface, study = classes.surface, classes.surface.study
     if not (origin := origin_of(surface.model)):
         raise InputError("the map does not come from `fit_models` and `predict_maps`")
@@ -82,6 +92,10 @@ def store_model(folder: Path, classes: ClassMap, added: dict[str, dict[str, Any]
     (folder / TRAINING).write_bytes(npz_of(arrays | {"landslide": y, "index": check}, {}))
     if fitted := _fitted_numbers(surface.model, description, _checked(X), check, study.factors):
         (folder / FITTED).write_bytes(fitted)
+    area, domain = inside and inside.model, None
+    if type(area) is Applicability and set(area.factors_) <= set(X):
+        domain = pack([getattr(area, name) for name in _OF_DOMAIN], "")
+        (folder / DOMAIN).write_bytes(domain)
     by_zone = len(classes.breaks) > 1 or any(
         f'"step": "{step}"' in json.dumps(description) for step in ("ByZone", "AddZone")
     )
@@ -104,6 +118,7 @@ def store_model(folder: Path, classes: ClassMap, added: dict[str, dict[str, Any]
         class_breaks=classes.breaks.clip(-1e30, 1e30).tolist(),
         training_sha256=_digest((folder / TRAINING).read_bytes()),
         fitted_sha256=_digest(fitted) if fitted else None,
+        applicability_sha256=_digest(domain) if domain else None,
         reach_angle=study.context.reach_angle,
         reach_outlines=study.context.measured,
     )
@@ -174,6 +189,20 @@ def restore_run(folder: Path, record: Record) -> StoredRun:
         f"exact model, install {_made_with(folder)}, and leave {SETTINGS} as the run wrote it."
     )
     return StoredRun(record, samples, model, (note,))
+
+
+def restore_applicability(folder: Path, run: StoredRun) -> Applicability:
+    """Return the run's own area of applicability. If it stored none, find the model's anew."""
+    if not (digest := run.record.applicability_sha256):
+        return applicability_of(run.model, run.samples)
+    content, area = _read(folder, DOMAIN, digest), Applicability()
+    try:
+        vars(area).update(zip(_OF_DOMAIN, unpack(content, run.record.factors)[0], strict=True))
+        area.nearest_ = nearest_rows(area.rows_)
+        area.dissimilarity(run.samples.X[:1])
+    except Exception:  # As above.
+        raise _damaged(folder, f"{DOMAIN} describes no area of applicability") from None
+    return area
 
 
 def classes_of(study: Study, name: str) -> list[str]:

@@ -49,6 +49,41 @@ def run(study, tmp_path_factory):
     return stored(study, tmp_path_factory.mktemp("run"))
 
 
+def test_a_runs_own_area_of_applicability_is_applied(study, planted, tmp_path):
+    samples = lsm.draw_samples(study, 1500)
+    models = lsm.fit_models({"m": lsm.pipeline(lsm.Encode(scale=True), lsm.Logistic())}, samples)
+    classes = lsm.natural_classes(lsm.predict_maps(models, study)["m"])
+    weights = pd.Series({"noise": 1, "rock": 0.5, "aspect": 0.3, "slope": 0})
+    own = lsm.Applicability(weights, 3, 7).fit(*samples.thin(100, 100, 7)).maps(study)
+    lsm.write_maps(run := tmp_path / "run", classes, own)
+    store_model(run, classes, {}, own["applicability"])
+    lsm.apply_run(run, planted(), out := tmp_path / "out")
+    assert 0 < np.nanmean(read(run / "applicability.tif")) < 1
+    for name in own:
+        assert np.array_equal(read(out / f"{name}.tif"), read(run / f"{name}.tif"), equal_nan=True)
+    (run / "model/applicability.npz").write_bytes(b"")
+    with pytest.raises(lsm.InputError, match=r"applicability\.npz is missing or changed"):
+        lsm.apply_run(run, planted(), out)
+
+
+@pytest.mark.parametrize("count", [1, 5])
+def test_a_table_of_one_place_is_rated(samples, tmp_path, count):
+    rows = samples.thin(200, 400)
+    rows = rows.X.assign(slide=rows.y).reset_index()
+    for name, own in {"all": rows, "one": rows.iloc[[0] * count]}.items():
+        own.to_csv(tmp_path / f"{name}.csv")
+        table = {"path": f"{name}.csv", "crs": "EPSG:32648"} | (
+            {"label": "slide"} if name == "all" else {}
+        )
+        given = {"samples": table, "factors": {n: {"column": n} for n in ("slope", "drift")}}
+        (tmp_path / f"{name}.yml").write_text(yaml.safe_dump(given))
+    run = stored(lsm.open_study(tmp_path / "all.yml"), tmp_path / "run")
+    lsm.apply_run(run, tmp_path / "one.yml", tmp_path / "out")
+    first = gpd.read_file(run / "susceptibility.gpkg").set_index("row").loc[1, "susceptibility"]
+    found = gpd.read_file(tmp_path / "out/susceptibility.gpkg")["susceptibility"]
+    assert len(found) and (found == first).all()
+
+
 def changed(path, **factors):
     study = yaml.safe_load(path.read_text())
     study["factors"] = {k: v for k, v in (study["factors"] | factors).items() if v}
