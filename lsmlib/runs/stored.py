@@ -197,7 +197,7 @@ def restore_applicability(folder: Path, run: StoredRun) -> Applicability:
         return applicability_of(run.model, run.samples)
     content, area = _read(folder, DOMAIN, digest), Applicability()
     try:
-        vars(area).update(zip(_OF_DOMAIN, unpack(content, run.record.factors)[0], strict=True))
+        area.__dict__.update(zip(_OF_DOMAIN, unpack(content, run.record.factors)[0], strict=True))
         area.nearest_ = nearest_rows(area.rows_)
         area.dissimilarity(run.samples.X[:1])
     except Exception:  # As above.

@@ -98,7 +98,7 @@ def test_a_copied_run_gives_back_its_map_in_a_new_process(chapter, planted, tmp_
     command("run", chapter, "--study", planted(), "--out", tmp_path / "run", *quick)
     copy = shutil.move(tmp_path / "run", tmp_path / "copy")
     command("apply", copy, "--study", planted(inventory=None), "--out", tmp_path / "again")
-    for name in ("susceptibility.tif", "classes.tif"):
+    for name in ("susceptibility.tif", "classes.tif", "applicability.tif"):
         np.testing.assert_array_equal(read(tmp_path / "again" / name), read(copy / name))
 
 
