@@ -18,9 +18,9 @@ SMALL = "run duwen --study ecuador --out small"
 # Each one's words, its runs, and how many times as fast as the release it must be.
 COMMANDS = {
     "the first run": (SMALL, 1, 1.5),
-    "duwen": (SMALL, 4, 2),
+    "duwen": (SMALL, 6, 2),
     "compare": ("run compare --study kaghan --out out", 3, 1.3),
-    "apply": ("apply out --study kaghan --out applied", 4, 2),
+    "apply": ("apply out --study kaghan --out applied", 8, 2),
     "--help": ("--help", 5, LEAST),
     "check": ("check ecuador", 4, LEAST),
 }

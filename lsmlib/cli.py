@@ -36,8 +36,7 @@ _NEEDS = {
     "factors": ("lsmlib.maps.export",),
     "units": ("lsmlib.maps.export",),
 }
-# Those that have work for other processes, and the cores that they keep busy themselves.
-_WITH_WORKERS = {"run": 0, "apply": 1, "score": 1}
+_WITH_WORKERS = "run", "apply", "score"
 
 
 @app.command()
@@ -291,7 +290,7 @@ def main() -> None:
             if modules and name in _WITH_WORKERS:
                 from lsmlib.core.parallel import own_workers
 
-                stack.enter_context(own_workers(*modules, spare=_WITH_WORKERS[name]))
+                stack.enter_context(own_workers(*modules))
             app()
     except SystemExit as end:
         is_done = not end.code

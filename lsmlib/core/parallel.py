@@ -60,17 +60,17 @@ def on_idle_cores(function: Callable[[Any, Any], Any], shared: Any, items: list)
 
 
 @contextmanager
-def own_workers(*modules: str, spare: int = 0) -> Iterator[None]:
+def own_workers(*modules: str) -> Iterator[None]:
     """Keep worker processes that have some modules imported. Only a new process may ask.
 
-    So many ``spare`` cores are left to this process. On Linux the workers are forked, and so start
-    at once. That is safe only before any library has begun to compute.
+    On Linux the workers are forked, and so start at once. That is safe only before any library
+    has begun to compute.
     """
     if cpu_count() < 2:
         yield
         return
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    count = min(cpu_count() - spare, MOST_WORKERS)
+    count = min(cpu_count(), MOST_WORKERS)
     _pools.append(pool := ProcessPoolExecutor(count, context, _start, (os.getpid(), modules)))
     try:
         pool.submit(int)

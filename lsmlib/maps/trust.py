@@ -200,7 +200,7 @@ class Applicability(Step):
         Ground that was not surveyed is outside, however like the training rows it is. Without
         ``distances`` there is no dissimilarity, and the search is much shorter.
         """
-        task, names = _applicable if distances else _inside, list(self.encoding_.factors_)
+        task, names = applicable if distances else _inside, list(self.encoding_.factors_)
         found = compute_surfaces(task, self, study, scheduler, names)
         if beyond := extrapolation_map(study):
             inside = found["applicability"].layer
@@ -258,7 +258,8 @@ def _inside(area: Applicability, table: pd.DataFrame) -> dict[str, NDArray]:
     return {"applicability": found / area.spacing_ <= area.threshold_}
 
 
-def _applicable(area: Applicability, table: pd.DataFrame) -> dict[str, NDArray]:
+def applicable(area: Applicability, table: pd.DataFrame) -> dict[str, NDArray]:
+    """Return the rows' ``dissimilarity`` and ``applicability``."""
     index = area.dissimilarity(table)
     return {"dissimilarity": index, "applicability": index <= area.threshold_}
 

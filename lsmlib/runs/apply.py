@@ -19,12 +19,13 @@ from lsmlib.factors.reach import DEFAULT_ANGLE
 from lsmlib.io.columns import class_key
 from lsmlib.io.files import offline
 from lsmlib.learn.added import recoded, with_zones_round
+from lsmlib.learn.pipelines import susceptibility
 from lsmlib.learn.samples import draw_samples, level, positions
 from lsmlib.maps.files import read_index
 from lsmlib.maps.levels import ClassMap
 from lsmlib.maps.plan import Plan
-from lsmlib.maps.surface import Surface, predict_maps, surface_of
-from lsmlib.maps.trust import Applicability
+from lsmlib.maps.surface import Surface, compute_surfaces, surface_of
+from lsmlib.maps.trust import Applicability, applicable
 from lsmlib.maps.verdict import Verdict
 from lsmlib.report import wording
 from lsmlib.report.briefing import Briefing
@@ -176,35 +177,50 @@ def apply_run(folder: str | Path, study: str | Path, out: str | Path) -> Result:
     check_folder(out, "apply", area, [folder / SETTINGS])
     terrain, run = sheet_terrain(area), restore_run(folder, record)
     result = Result(area, command="apply")
-    surface = predict_maps({record.name: run.model}, area)[record.name]
+    domain = restore_applicability(folder, run)
+    surfaces = compute_surfaces(_rated, (run.model, domain), area)
+    surface = replace(surfaces.pop("index"), name=record.name, model=run.model)
     classes = ClassMap(surface, np.array(record.class_breaks))
     before = read_index(folder, area) if is_same_ground else None
     given = {"run": folder, "study": str(study), "training": record.training_sha256}
     with publishing(out) as staging:
         polygons = start_polygons(staging, classes)
-        briefing = _findings(result, classes, before, run, folder)
+        briefing = _findings(result, Plan(classes, surfaces), before, run, domain, folder)
         result.write(staging, replace(briefing, terrain=terrain, polygons=polygons), given)
     return result
 
 
+def _rated(models: tuple, table: pd.DataFrame) -> dict[str, np.ndarray]:
+    model, domain = models
+    return {"index": susceptibility(model, table), **applicable(domain, table)}
+
+
 def _findings(
-    result: Result, classes: ClassMap, before: Surface | None, run: StoredRun, folder: Path
+    result: Result,
+    plan: Plan,
+    before: Surface | None,
+    run: StoredRun,
+    domain: Applicability,
+    folder: Path,
 ) -> Briefing:
     """Add to a result what is to be said of a new map, and of its change from the run's own."""
-    record, surface, area = run.record, classes.surface, result.study
+    record, classes, area = run.record, plan.classes, result.study
     result.metrics |= {"mapped_model": record.name, "class_breaks": record.class_breaks}
     result.say(
         *wording.synthetic(area),
         f"This map of “{area.name}” uses the model {record.name} from “{record.study}”.",
     )
-    scenario = _scenario(result, run, surface, before) if before else []
+    scenario = _scenario(result, run, classes.surface, before) if before else []
     result.metrics["scenario"] = bool(scenario)
     upsampled = [note for note in area.notes if UPSAMPLED in note]
     result.say(*scenario, *run.notes, *upsampled)
     warnings = [*scenario, *[REMADE] * bool(run.notes), *[COARSE] * bool(upsampled)]
     name = "Scenario: " * bool(scenario) + area.name
     result.figure(plot_classes({name: classes}), "map", "Classes, with the run's own limits.")
-    changes = _change(result, classes, ClassMap(before, classes.breaks)) if before else {}
+    unlike = _unlike(result, domain, plan.surfaces["applicability"])
+    if before:
+        changes = _change(result, classes, ClassMap(before, classes.breaks))
+        plan = Plan(classes, {**plan.surfaces, **changes})
     if scenario and "share_moved_up" in result.metrics:
         up, down = (share(result.metrics[f"share_moved_{way}"]) for way in ("up", "down"))
         said = Text(
@@ -216,9 +232,8 @@ def _findings(
         verdict = _runs_verdict(folder)
     if result.metrics.get("landslides_seen_in_training") and verdict.grade == "untested":
         warnings.append(SEEN)
-    surfaces, unlike = _applicability(result, restore_applicability(folder, run))
     result.account()
-    plan, title = Plan(classes, surfaces | changes), wording.title(area)
+    title = wording.title(area)
     result.say(*wording.runout(plan), *angle(plan), wording.grade(verdict))
     title = Text("Scenario. {title}", title=title) if scenario else title
     return Briefing(plan, title, verdict, warnings=[*warnings, unlike])
@@ -251,11 +266,9 @@ def _scenario(result: Result, run: StoredRun, now: Surface, before: Surface) -> 
     return [paragraph(*said)]
 
 
-def _applicability(result: Result, applicability: Applicability) -> tuple[dict[str, Surface], str]:
-    """Map where the ground is like the training data, and say how much is not, and in what."""
+def _unlike(result: Result, applicability: Applicability, inside: Surface) -> str:
+    """Say how much of the ground is unlike the training data, and in what."""
     area = result.study
-    surfaces = applicability.maps(replace(area, surveyed=None))
-    inside = surfaces["applicability"]
     result.metrics["share_not_applicable"] = outside = round(float(1 - inside.values().mean()), 6)
     text: str = Text(
         "{share} of the map is unlike the ground that its method learnt from: no test holds there.",
@@ -272,9 +285,9 @@ def _applicability(result: Result, applicability: Applicability) -> tuple[dict[s
         result.say(f"That ground differs most in {named}.")
         names = wording.some(wording.subjects(area, list(causes.index)), 4)
         text = paragraph(text, Text("That ground differs most in {names}.", names=names))
-    chart = plot_surfaces({"applicability": inside})
+    chart = plot_surfaces({"applicability": replace(inside, study=replace(area, surveyed=None))})
     result.figure(chart, "applicability", "Where the ground is like the model's training data.")
-    return surfaces, text
+    return text
 
 
 def _change(result: Result, classes: ClassMap, before: ClassMap) -> dict[str, Surface]:
