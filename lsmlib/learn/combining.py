@@ -13,6 +13,7 @@ from sklearn.base import clone
 from lsmlib.core.chapters import Scheme
 from lsmlib.core.errors import InputError
 from lsmlib.core.estimator import Transformer
+from lsmlib.core.parallel import one_thread
 from lsmlib.kernels.forest import FastForest
 from lsmlib.kernels.nodes import pooled
 from lsmlib.learn.pipelines import (
@@ -218,8 +219,6 @@ class ByZone(Classifier):
     ----------
     zones_ : dict
         The sub-models, by zone number.
-    members_ : dict
-        The parent, under the name ``parent``.
     """
 
     _takes_table = True
@@ -230,16 +229,26 @@ class ByZone(Classifier):
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
         zones = zones_of(X)
-        self.members_ = {"parent": clone(self.model).fit(X, y)}
+        self.__dict__.pop("members_", None)
+        self._unfitted = clone(self.model), X.copy(), y
         self.zones_ = {
             zone: clone(self.model).fit(X[zones == zone], y[zones == zone])
             for zone in np.unique(zones).tolist()
             if np.bincount(y[zones == zone], minlength=2).min() >= self.fewest
         }
+        if len(self.zones_) < len(np.unique(zones)):
+            _ = self.members_
+
+    @cached_property
+    def members_(self) -> dict[str, Any]:
+        """The parent, under the name ``parent``. If no zone needs it, it is fitted on first use."""
+        model, X, y = self._unfitted
+        with one_thread():
+            return {"parent": clone(model).fit(X, y)}
 
     def model_of(self, zone: int) -> Any:
         """Return the model that serves a zone."""
-        return self.zones_.get(zone, self.members_["parent"])
+        return self.zones_[zone] if zone in self.zones_ else self.members_["parent"]
 
     def _index(self, X: pd.DataFrame) -> NDArray:
         return self._by_zone(susceptibility, X)
@@ -248,7 +257,7 @@ class ByZone(Classifier):
         return self._by_zone(called_landslides, X) == 1
 
     def _threshold(self) -> float:
-        return threshold_of(self.members_["parent"])
+        return threshold_of(self.model_of(min(self.zones_, default=0)))
 
     def _by_zone(self, ask: Callable, X: pd.DataFrame) -> NDArray:
         zones, index = zones_of(X), np.empty(len(X))

@@ -121,7 +121,7 @@ def _kinds() -> dict[str, type]:
 _STEPS = "steps.json"
 # Of scikit-learn's steps, these predict with NumPy alone, where no wrong shape or index does harm.
 _PLAIN = ("linear_model", "naive_bayes", "neural_network", "preprocessing")
-_FOR_FITTING = ("_optimizer", "_random_state", "_loss_function_")
+_FOR_FITTING = ("_optimizer", "_random_state", "_loss_function_", "_unfitted")
 
 
 def pack(model: Any, recipe: str) -> bytes:
@@ -227,12 +227,14 @@ def _learned(step: BaseEstimator) -> dict[str, Any]:
     if not any(name.endswith("_") for name in state):
         return {}
     settings = BaseEstimator.get_params(step, deep=False)
-    return {
+    learned = {
         name: value
         for name, value in state.items()
         if name not in (*settings, *_FOR_FITTING)
         and not isinstance(getattr(type(step), name, None), cached_property)
     }
+    # Members that nobody has asked for are fitted now, since their rows are not stored.
+    return learned | ({"members_": step.members_} if hasattr(step, "members_") else {})
 
 
 def _is_plain(kind: type) -> bool:

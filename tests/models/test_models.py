@@ -11,6 +11,7 @@ from sklearn.svm import SVC
 import lsmlib as lsm
 from lsmlib.kernels.nodes import of_scikit_learn, votes
 from lsmlib.learn.networks import learning_rates
+from lsmlib.runs.model_data import pack, unpack
 from lsmlib.statistics.fitting import fit_logistic
 from lsmlib.twins.recipe import recipe
 
@@ -112,6 +113,21 @@ def test_a_zone_with_few_landslides_uses_the_parent(study):
     zoned = lsm.ByZone(lsm.pipeline(lsm.Encode(), lsm.Forest(10)), fewest=1000).fit(*samples)
     assert np.array_equal(zoned.index(samples.X), lsm.susceptibility(zoned.model_of(0), samples.X))
     assert not zoned.zones_
+
+
+def test_a_parent_that_no_zone_needs_is_fitted_on_first_use_as_it_would_have_been(study):
+    X, y = lsm.Balance()(lsm.draw_samples(lsm.with_clustered_zones(study), 2000))
+    zones, forest = X.index.get_level_values("zone"), lsm.pipeline(lsm.Encode(), lsm.Forest(10))
+    seen = zones == zones.value_counts().idxmax()
+    expected = lsm.susceptibility(clone(forest).fit(X[seen], y[seen]), X[~seen])
+    zoned = lsm.ByZone(forest, fewest=1).fit(rows := X[seen].copy(), y[seen])
+    zoned.predict(rows)
+    assert "members_" not in vars(zoned)
+    rows["slope"] = 0.0
+    zoned.set_params(model__forest__seed=1)
+    stored, _ = unpack(pack(zoned, ""), X.attrs["factors"])
+    for model in (stored, zoned):
+        assert np.array_equal(model.index(X[~seen]), expected)
 
 
 @pytest.mark.filterwarnings("error")
