@@ -312,5 +312,8 @@ class _Stopped(BaseException):
 
 
 def _interrupt(number: int, _: Any) -> None:
-    signal.signal(number, signal.SIG_IGN)  # A second Ctrl-C must not cut the tidying short.
-    raise _Stopped(number)
+    error = sys.exception()
+    while error and not isinstance(error, _Stopped):
+        error = error.__context__
+    if not error:  # A second Ctrl-C must not cut the tidying short.
+        raise _Stopped(number)

@@ -16,22 +16,41 @@ from tqdm import tqdm
 
 from lsmlib.core.errors import KILLED
 
+# The seconds that an interrupted command has for tidying.
+GRACE = 10
 T = TypeVar("T")
 _status: list[tqdm] = []
 
 
 def go_on_in_a_child() -> None:
-    """Return in a child process. This one waits, and says so if the system kills that."""
+    """Return in a child process. This one waits, and says so if the system kills that.
+
+    A library can swallow an interruption, so this one repeats it, and at last kills the child.
+    """
     if not hasattr(os, "fork"):
         return
     parent = os.getpid()
     if not (child := os.fork()):
         return end_with(parent)
+    stops = list[int]()
+
+    def insist(number: int) -> None:
+        with suppress(ProcessLookupError):
+            for _ in range(10 * GRACE):
+                os.kill(child, number)
+                time.sleep(0.1)
+            os.kill(child, signal.SIGKILL)
+
+    def stop(number: int, _: Any) -> None:
+        stops.append(number)
+        threading.Thread(target=insist, args=(number,), daemon=True).start()
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: os.kill(child, number))
+        signal.signal(number, stop)
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if code < 0:
-        sys.exit(f"lsmlib: {KILLED}")
+        print(f"lsmlib: {'interrupted.' if stops else KILLED}", file=sys.stderr, flush=True)
+        code = 128 + stops[0] if stops else 1
     os._exit(code)
 
 

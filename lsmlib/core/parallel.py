@@ -82,6 +82,8 @@ def own_workers(*modules: str) -> Iterator[None]:
         _pools.clear()
         for worker in multiprocessing.active_children():
             worker.kill()
+        # The pool would else wait for ever for the rest of a result that was on its way.
+        pool._result_queue._writer.close()  # type: ignore[attr-defined]
         pool.shutdown(cancel_futures=True)
 
 

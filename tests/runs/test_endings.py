@@ -70,6 +70,51 @@ def test_a_run_that_is_stopped(planted, tmp_path, victim, number, words, in_fold
     assert [words in line for line in said] == [True] * bool(words)
 
 
+STUBBORN = """
+import sys, time
+from lsmlib import cli
+from lsmlib.core import command
+
+def work():
+    try:
+        print("ready", flush=True)
+        time.sleep(600)
+    except BaseException:
+        time.sleep(float(sys.argv[2]))
+    try:
+        time.sleep(600)
+    finally:
+        time.sleep(0.5)
+        print("tidied", flush=True)
+
+cli.app, command.GRACE = work, int(sys.argv[3])
+cli.main()
+"""
+
+
+@pytest.mark.parametrize(("stuck", "grace", "shown"), [("0", "60", "tidied\n"), ("600", "1", "")])
+def test_an_interruption_that_is_swallowed_or_hangs_still_ends_a_command(stuck, grace, shown):
+    line, pipe = [sys.executable, "-c", STUBBORN, "check", stuck, grace], subprocess.PIPE
+    run = subprocess.Popen(line, stdout=pipe, stderr=pipe, text=True)
+    run.stdout.readline()
+    run.send_signal(signal.SIGINT)
+    out, said = run.communicate(timeout=120)
+    assert (run.returncode, out, said.count("\n")) == (130, shown, 1) and "interrupted" in said
+
+
+def test_workers_end_while_their_results_are_on_the_way():
+    script = """
+from lsmlib.core.parallel import meanwhile, own_workers
+import time
+for turn in range(5):
+    with own_workers():
+        [meanwhile(bytes, 2**25) for _ in range(12)][0]()
+        time.sleep(0.007 * turn)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_a_rerun_keeps_its_inputs_and_drops_stale_sidecars(planted, tmp_path):
     out, study = tmp_path / "run-José", planted(name="山谷")
     line = ("run", "duwen", "--out", out, *QUICK, "--study")
