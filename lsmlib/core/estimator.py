@@ -140,8 +140,8 @@ class Transformer(TransformerMixin, Step):
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Return the new table, with the index of ``X``."""
-        table = self._transform(self._known_input(X))
-        table.attrs.setdefault("factors", {})
+        table = self._transform(X := self._known_input(X))
+        table.attrs = X.attrs | {"factors": {}} | table.attrs
         return table
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:

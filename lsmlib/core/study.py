@@ -207,6 +207,16 @@ class Study:
         table.attrs["factors"] = Meanings(self.factors)
         return table
 
+    def zoned_table(self, cells: NDArray) -> pd.DataFrame:
+        """Return :meth:`table` with the zones' numbers as index, and their names in ``attrs``."""
+        table, names = self.table(cells), self.zone_names
+        zones = self.zones.take(cells) if self.zones else np.zeros(len(cells), np.int16)
+        if self.zone_centres:  # Another area's clusters have the same names.
+            pairs = zip(names, self.zone_centres, strict=True)
+            names = tuple(f"{name} at {x:.0f} {y:.0f}" for name, (x, y) in pairs)
+        table.index, table.attrs["zones"] = pd.Index(zones, name="zone"), names
+        return table
+
     def windows(self, cells: int = WINDOW_CELLS) -> Iterator[slice]:
         """Yield the windows in which the study is read and mapped."""
         return self.units.windows(cells)

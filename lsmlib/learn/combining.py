@@ -25,7 +25,7 @@ from lsmlib.learn.pipelines import (
     susceptibility,
     threshold_of,
 )
-from lsmlib.learn.samples import Samples, zones_of
+from lsmlib.learn.samples import Samples, zones_among, zones_of
 from lsmlib.learn.splits import inner_folds
 from lsmlib.learn.trees import TreeModel
 from lsmlib.statistics.ranking import roc_area
@@ -207,6 +207,8 @@ class ByZone(Classifier):
     """The Yunyang paper's sub-models: one model for each zone, and a parent for the whole area.
 
     A zone with fewer than ``fewest`` landslides, or non-landslides, in training uses the parent.
+    The zones are those in the index of :class:`Samples`, or else in a column ``zone``. Rows with
+    neither, such as an array's, are all in one. Another study's zones are matched by name.
 
     Parameters
     ----------
@@ -222,13 +224,14 @@ class ByZone(Classifier):
     """
 
     _takes_table = True
+    zone_names_: Sequence[str] = ()
 
     def __init__(self, model: Any, fewest: int = 30) -> None:
         self.model = model
         self.fewest = fewest
 
     def _fit(self, X: pd.DataFrame, y: NDArray) -> None:
-        zones = zones_of(X)
+        zones, self.zone_names_ = zones_of(X), X.attrs.get("zones", ())
         self.__dict__.pop("members_", None)
         self._unfitted = clone(self.model), X.copy(), y
         self.zones_ = {
@@ -246,8 +249,9 @@ class ByZone(Classifier):
         with one_thread():
             return {"parent": clone(model).fit(X, y)}
 
-    def model_of(self, zone: int) -> Any:
-        """Return the model that serves a zone."""
+    def model_of(self, zone: Any) -> Any:
+        """Return the model that serves a zone, given by its number or its name."""
+        zone = self.zone_names_.index(zone) if zone in self.zone_names_ else zone
         return self.zones_[zone] if zone in self.zones_ else self.members_["parent"]
 
     def _index(self, X: pd.DataFrame) -> NDArray:
@@ -260,7 +264,7 @@ class ByZone(Classifier):
         return threshold_of(self.model_of(min(self.zones_, default=0)))
 
     def _by_zone(self, ask: Callable, X: pd.DataFrame) -> NDArray:
-        zones, index = zones_of(X), np.empty(len(X))
+        zones, index = zones_among(X, self.zone_names_), np.empty(len(X))
         present = pd.unique(zones)
         for zone in present:
             rows = slice(None) if len(present) == 1 else zones == zone
@@ -272,15 +276,16 @@ class AddZone(Transformer):
     """Give a model each row's zone as one more categorical factor."""
 
     _needs_labels = None
+    zone_names_: Sequence[str] = ()
 
     def _fit(self, X: pd.DataFrame, y: Any) -> None:
         """Choose a name that no factor has."""
-        self.name_ = "zone"
+        self.name_, self.zone_names_ = "zone", X.attrs.get("zones", ())
         while self.name_ in X:
             self.name_ += "_"
 
     def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        return X.assign(**{self.name_: pd.Categorical(zones_of(X))})
+        return X.assign(**{self.name_: pd.Categorical(zones_among(X, self.zone_names_))})
 
 
 def _areas(models: Mapping[str, Any], samples: Samples) -> pd.Series:

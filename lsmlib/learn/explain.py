@@ -225,7 +225,7 @@ def _shapley(model: Any, X: pd.DataFrame, background: pd.DataFrame, budget: int)
             taken = np.where(is_own, rows[:, None], len(X) + others[:, None]).ravel()
             columns[name] = both[name].array.take(taken)
         mixed = pd.DataFrame(columns, X.index.take(own), copy=False)
-        mixed.attrs = {"factors": Meanings(factors_of(X))}
+        mixed.attrs = X.attrs | {"factors": Meanings(factors_of(X))}
         found = susceptibility(model, mixed).reshape(len(rows), count)
         if is_exact:
             others_in = sets[0].sum(axis=1, keepdims=True) - sets[0]

@@ -1,6 +1,6 @@
 """Samples: the landslides and a background, drawn from cells, rows or polygons."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -66,7 +66,11 @@ class Samples:
 
     def read_from(self, study: Study) -> "Samples":
         """Return the same cells with the factors of another form of the same study."""
-        return Samples(study.table(level(self.X, "cell")).set_axis(self.X.index), self.y)
+        return self._with(study.table(level(self.X, "cell")))
+
+    def _with(self, table: pd.DataFrame) -> "Samples":
+        table.attrs = self.X.attrs | table.attrs
+        return Samples(table.set_axis(self.X.index), self.y)
 
     def beside(self, study: Study, ending: str) -> "Samples":
         """Add the factors that other units have at the rows' places, with an ending to their names.
@@ -102,6 +106,21 @@ def zones_of(X: pd.DataFrame) -> NDArray:
     if "zone" in X.index.names:
         return level(X, "zone")
     return X["zone"].to_numpy() if "zone" in X else np.zeros(len(X), int)
+
+
+def zones_among(X: pd.DataFrame, known: Sequence[str]) -> NDArray:
+    """Return each row's zone, as numbered in the study that had the ``known`` names, if any."""
+    if not known:
+        return zones_of(X)
+    zones, names = zones_of(X) if "zone" in X else level(X, "zone"), X.attrs.get("zones", known)
+    if tuple(names) == tuple(known):
+        return zones
+    if not names or not set(names) <= set(known):
+        raise InputError(
+            f"The model needs zones among {'; '.join(known)}, and these rows have "
+            f"{'; '.join(names) or 'none'}."
+        )
+    return np.array([known.index(name) for name in names], zones.dtype)[zones]
 
 
 def positions(X: pd.DataFrame) -> NDArray:
@@ -175,15 +194,13 @@ def move_landslides(study: Study, samples: Samples, cells: int, seed: int = 0) -
     shift = np.random.default_rng(seed).choice(steps, len(samples)) * cells * side
     moved = study.units.locate(positions(samples.X) + shift)
     allowed = (samples.y == 1) & (moved >= 0) & (study.status.take(moved) == MAPPED)
-    table = study.table(np.where(allowed, moved, level(samples.X, "cell")))
-    return Samples(table.set_axis(samples.X.index), samples.y)
+    return samples._with(study.table(np.where(allowed, moved, level(samples.X, "cell"))))
 
 
 def _table(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
-    cells = rows["cell"].to_numpy()
-    zone = study.zones.take(cells) if study.zones else np.zeros(len(cells), np.int16)
-    index = rows.assign(zone=zone)[["cell", "x", "y", "group", "zone", "year"]]
-    return study.table(cells).set_axis(pd.MultiIndex.from_frame(index))
+    table = study.zoned_table(rows["cell"].to_numpy())
+    index = rows.assign(zone=table.index.to_numpy())[["cell", "x", "y", "group", "zone", "year"]]
+    return table.set_axis(pd.MultiIndex.from_frame(index))
 
 
 def _with_places(study: Study, rows: pd.DataFrame) -> pd.DataFrame:

@@ -144,10 +144,7 @@ def _times(weights: NDArray | None) -> NDArray | None:
 
 def _read(study: Study, window: slice) -> tuple[NDArray, pd.DataFrame]:
     cells = study.mapped_cells(window)
-    table = study.table(cells)
-    zones = study.zones.take(cells) if study.zones else np.zeros(len(cells), np.int16)
-    table.index = pd.Index(zones, name="zone")
-    return cells - study.units.first(window), table
+    return cells - study.units.first(window), study.zoned_table(cells)
 
 
 def _compute(task: tuple, item: tuple) -> tuple[NDArray, Mapping[str, NDArray]]:

@@ -76,10 +76,9 @@ def explain_place(folder: str | Path, study: str | Path, at: str | tuple) -> Exp
     record = read_record(folder := Path(folder).expanduser())
     area = study_for(record, study)
     cell, where = _cell_at(area, lat, lon)
-    run, zone = restore_run(folder, record), area.zones.take(cell) if area.zones else [0]
-    row = area.table(cell).set_axis(pd.Index(zone, name="zone"))
+    run, row = restore_run(folder, record), area.zoned_table(cell)
     index = float(np.float32(susceptibility(run.model, row)[0]))
-    limits = np.array(record.class_breaks[min(zone[0], len(record.class_breaks) - 1)])
+    limits = np.array(record.class_breaks[min(row.index[0], len(record.class_breaks) - 1)])
     names = level_names(len(limits) + 1)
     level = names[(index >= limits).sum()]
     ground = typical_rows(run.model, run.samples.background.X, 100)

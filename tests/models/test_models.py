@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from sklearn.svm import SVC
 
 import lsmlib as lsm
 from lsmlib.kernels.nodes import of_scikit_learn, votes
+from lsmlib.learn.added import recoded
 from lsmlib.learn.networks import learning_rates
 from lsmlib.runs.model_data import pack, unpack
 from lsmlib.statistics.fitting import fit_logistic
@@ -113,6 +116,33 @@ def test_a_zone_with_few_landslides_uses_the_parent(study):
     zoned = lsm.ByZone(lsm.pipeline(lsm.Encode(), lsm.Forest(10)), fewest=1000).fit(*samples)
     assert np.array_equal(zoned.index(samples.X), lsm.susceptibility(zoned.model_of(0), samples.X))
     assert not zoned.zones_
+
+
+@pytest.mark.parametrize("steps", [(lsm.ByZone(lsm.Logistic()),), (lsm.AddZone(), lsm.Forest(9))])
+def test_another_studys_zones_are_matched_by_name_or_refused(steps):
+    study = lsm.open_study("synthetic:yunyang", "small")
+    X, y = lsm.draw_samples(study, 2000)
+    model = lsm.pipeline(*steps[:-1], lsm.Encode(), steps[-1]).fit(X, y)
+    names = study.zone_names
+
+    def mapped(**changes):
+        return lsm.predict_maps({"": model}, replace(study, **changes))[""].values()
+
+    backwards = recoded(study, study.zones, list(range(len(names)))[::-1], np.int16)
+    assert np.array_equal(mapped(zones=backwards, zone_names=names[::-1]), mapped())
+    assert not np.array_equal(mapped(zones=backwards), mapped())
+    for other in ({"zone_names": ("new", *names[1:])}, {"zones": None, "zone_names": ()}):
+        with pytest.raises(lsm.InputError, match=f"needs zones among {names[0]}"):
+            mapped(**other)
+    with pytest.raises(lsm.InputError, match="each row's zone"):
+        lsm.susceptibility(model, X.reset_index(drop=True))
+
+
+def test_clusters_fit_only_their_own_places(study):
+    first, second = (lsm.with_clustered_zones(study, count) for count in (4, 3))
+    zoned = lsm.ByZone(lsm.pipeline(lsm.Encode(), lsm.Forest(3)))
+    with pytest.raises(lsm.InputError, match="needs zones among cluster 1 at"):
+        lsm.predict_maps({"": zoned.fit(*lsm.draw_samples(first, 2000))}, second)
 
 
 def test_a_parent_that_no_zone_needs_is_fitted_on_first_use_as_it_would_have_been(study):
