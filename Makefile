@@ -12,6 +12,9 @@ book: $(WITH)-book
 
 # Two test processes fill two cores, where the threads of BLAS and OpenMP would only spin.
 test: export OMP_NUM_THREADS = 1
+# Nor should glibc return each array to the system, to fault it in again.
+test: export GLIBC_TUNABLES = glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728
+test: export NUMPY_MADVISE_HUGEPAGE = 0
 test: $(WITH)-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import runpy
 import shutil
@@ -18,6 +19,12 @@ from lsmlib.core import web
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the libraries' objects, which it would search again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_runtest_setup(item):
