@@ -28,7 +28,7 @@ def run(cells: int | None) -> Result:
             study["factors"] = {f"f{k}": {"column": f"f{k}"} for k in range(count)}
             Path(name, "study.yml").write_text(yaml.safe_dump(study))
             for chapter in CHAPTER_NAMES:
-                words = "run", chapter, "--study", "study.yml", "--out", "out"
+                words = "run", chapter, "--study", "study.yml", "--out", f"{chapter}-{count}"
                 seconds[f"{chapter} on {count}"] = run_command(words, Path(name))[0]
     ratios = {name: seconds[f"{name} on 200"] / seconds[f"{name} on 20"] for name in CHAPTER_NAMES}
     checks = [Check(f"{name}: times as long", ratio, most=30) for name, ratio in ratios.items()]
