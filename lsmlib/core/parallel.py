@@ -73,8 +73,8 @@ def own_workers(*modules: str) -> Iterator[None]:
     count = min(cpu_count(), MOST_WORKERS)
     _pools.append(pool := ProcessPoolExecutor(count, context, _start, (os.getpid(), modules)))
     try:
-        pool.submit(int)
         with one_thread():
+            pool.submit(int)
             yield
     except BrokenExecutor:
         raise InputError(KILLED) from None
@@ -112,7 +112,7 @@ def _start(parent: int, modules: Sequence[str]) -> None:
     become_a_worker(parent)
     _pools.clear()
     import_lightly(*modules)
-    _held.is_limited = bool(threadpool_limits(1))
+    _held.is_limited = getattr(_held, "is_limited", False) or bool(threadpool_limits(1))
 
 
 @contextmanager

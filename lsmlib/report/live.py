@@ -2,13 +2,13 @@
 
 import base64
 import json
-import zlib
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
+from isal import isal_zlib
 from markupsafe import Markup
 from matplotlib.colors import to_hex
 from numpy.typing import NDArray
@@ -109,7 +109,7 @@ def live_map(plan: Plan, ranks: Ranks | None = None, districts: pd.DataFrame | N
 
 
 def _packed(values: NDArray, kind: str) -> str:
-    return base64.b64encode(zlib.compress(np.ascontiguousarray(values, kind).tobytes(), 2)).decode()
+    return base64.b64encode(isal_zlib.compress(np.asarray(values, kind).tobytes(), 2)).decode()
 
 
 def _cells(plan: Plan, canvas: Canvas) -> dict[str, Any]:
