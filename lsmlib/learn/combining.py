@@ -221,6 +221,8 @@ class ByZone(Classifier):
     ----------
     zones_ : dict
         The sub-models, by zone number.
+    zone_names_ : sequence of str
+        The zones of fitting, in that order. A cluster's name includes its centre.
     """
 
     _takes_table = True
@@ -250,7 +252,7 @@ class ByZone(Classifier):
             return {"parent": clone(model).fit(X, y)}
 
     def model_of(self, zone: Any) -> Any:
-        """Return the model that serves a zone, given by its number or its name."""
+        """Return the model that serves a zone, given by its number or as in ``zone_names_``."""
         zone = self.zone_names_.index(zone) if zone in self.zone_names_ else zone
         return self.zones_[zone] if zone in self.zones_ else self.members_["parent"]
 
